@@ -1,0 +1,1 @@
+texsync_add_folders(texsync gpu/backend_gl)

@@ -1,0 +1,153 @@
+// The table through which the core sees the host GPU. texsync/gl.h fills it for OpenGL; a host with a
+// threaded renderer, or a test, supplies its own.
+//
+// The core names the objects, and commands need no immediate answer: a backend may queue a command and
+// return TXS_OK. Pointer arguments live only for the call. Commands of one queue take effect in order.
+//
+// A storage holds guest bits exactly: what is uploaded is downloaded, unless the host has drawn over it.
+#ifndef TEXSYNC_BACKEND_H
+#define TEXSYNC_BACKEND_H
+
+#include <texsync/layout.h>
+#include <texsync/resample.h>
+#include <texsync/sampler.h>
+
+// A storage, view, sampler or buffer. IDs are small, start at 1, and are used again after `destroy`.
+typedef uint32_t txs_object;
+
+// Marks a buffer of the host's own. The core passes it through; to OpenGL the other bits are its name.
+#define TXS_HOST_BUFFER 0x80000000U
+
+enum txs_queue {
+    TXS_QUEUE_MAIN,   // Called on the GPU thread, in order with the host's draws.
+    TXS_QUEUE_WORKER, // Called on the flush worker, at the same time. It sees what passed fences cover.
+};
+
+struct txs_storage_desc {
+    enum txs_format format;
+    enum txs_target target;
+    uint32_t width_px;
+    uint32_t height_px;
+    uint32_t slices; // Layers, cube faces or depth.
+    uint32_t levels;
+    uint32_t samples;
+    uint32_t reserved;
+};
+
+enum txs_storage_flags {
+    TXS_STORAGE_DECODED = 1 << 0,      // Held in another format: it can be uploaded to and sampled, no more.
+    TXS_STORAGE_DEVICE_ROUTE = 1 << 1, // It moves to and from device buffers, in any plane, and that pays.
+};
+
+struct txs_storage_traits {
+    uint64_t size_B;     // Of host memory.
+    uint32_t view_class; // Formats of one class can view each other's storages. Zero: only its own format.
+    uint32_t copy_class; // `copy` works within a class, whose elements have one size. Zero: never.
+    uint32_t flags;      // enum txs_storage_flags
+    uint32_t reserved;
+};
+
+struct txs_view_desc {
+    txs_object storage;
+    enum txs_format format;
+    enum txs_target target;
+    uint32_t first_level;
+    uint32_t level_count;
+    uint32_t first_layer; // 0 and 1 for a volume.
+    uint32_t layer_count;
+    uint32_t flags;     // enum txs_texture_flags
+    uint8_t swizzle[4]; // enum txs_swizzle
+};
+
+// Elements of one level of a storage. Each sample is an element, placed as in guest memory.
+struct txs_region {
+    txs_object storage;
+    uint32_t level;
+    uint32_t x_el;
+    uint32_t y_el;
+    uint32_t slice;
+    uint32_t width_el;
+    uint32_t height_el;
+    uint32_t slice_count;
+};
+
+enum txs_buffer_kind {
+    TXS_BUFFER_UPLOAD,   // Mapped; the CPU writes it.
+    TXS_BUFFER_DOWNLOAD, // Mapped; the CPU reads it.
+    TXS_BUFFER_DEVICE,
+};
+
+// A place in a plane that lies in a buffer.
+// In a mapped buffer the plane is a region's rows, tightly packed, slice after slice; x_B and y_el are 0 and
+// offset_B is a multiple of 48, so of every element size. In a device buffer it is any plane, for one slice,
+// with nothing aligned.
+struct txs_buffer_place {
+    txs_object buffer;
+    uint32_t x_B;
+    uint32_t y_el;
+    uint32_t reserved;
+    uint64_t offset_B; // Of the plane's start.
+    struct txs_plane plane;
+};
+
+struct txs_buffer_span {
+    uint64_t from_B;
+    uint64_t to_B;
+    uint64_t size_B;
+};
+
+struct txs_backend_ops {
+    // Thread: any. Pure. TXS_ERR_UNSUPPORTED if no such storage can be made.
+    enum txs_status (*describe)(void *user, const struct txs_storage_desc *desc,
+                                struct txs_storage_traits *traits);
+
+    // A storage is also a view of all of itself. TXS_ERR_NO_GPU_MEMORY makes the core evict and try again.
+    enum txs_status (*create_storage)(void *user, txs_object id, const struct txs_storage_desc *desc);
+    enum txs_status (*create_view)(void *user, txs_object id, const struct txs_view_desc *desc);
+    enum txs_status (*create_sampler)(void *user, txs_object id, const struct txs_sampler_desc *desc);
+    // The one command with an answer, and a rare one: the core keeps and subdivides its buffers. The mapping
+    // is coherent, and may be plain memory. The core rewrites it only after a later fence has passed.
+    enum txs_status (*create_buffer)(void *user, enum txs_queue queue, txs_object id,
+                                     enum txs_buffer_kind kind, uint64_t size_B, void **mapping);
+    void (*destroy)(void *user, txs_object id);
+
+    enum txs_status (*upload)(void *user, const struct txs_region *to, const struct txs_buffer_place *from);
+    // Writes no byte of the buffer but the region's.
+    enum txs_status (*download)(void *user, enum txs_queue queue, const struct txs_buffer_place *to,
+                                const struct txs_region *from);
+    // The regions have one size and do not overlap.
+    enum txs_status (*copy)(void *user, const struct txs_region *to, const struct txs_region *from);
+    // Gives each element the `bits` where `mask` is set. A mask covers whole components, but any stencil
+    // bits.
+    enum txs_status (*clear)(void *user, const struct txs_region *region,
+                             const uint8_t bits[TXS_MAX_EL_SIZE_B], const uint8_t mask[TXS_MAX_EL_SIZE_B]);
+    // Copies spans of any alignment between two buffers of any kind. If `from` is 0, writes zeros.
+    enum txs_status (*copy_spans)(void *user, txs_object to, txs_object from,
+                                  const struct txs_buffer_span *spans, uint32_t count);
+    // Between device buffers. May be NULL if no storage has TXS_STORAGE_DEVICE_ROUTE.
+    enum txs_status (*resample)(void *user, const struct txs_buffer_place *to,
+                                const struct txs_buffer_place *from, const struct txs_resample *resample);
+    // Makes the host's earlier draws and image stores visible to all later commands, its own included.
+    enum txs_status (*barrier)(void *user);
+
+    // Puts fence `number` on the main queue and submits it. Numbers go up by one, from 1.
+    enum txs_status (*fence)(void *user, uint64_t number);
+    // TXS_OK once that fence has passed, else TXS_ERR_TIMEOUT, even if it is still queued for creation.
+    enum txs_status (*wait)(void *user, enum txs_queue queue, uint64_t number, uint64_t timeout_ns);
+    // TXS_OK once the queue's own downloads have landed, else TXS_ERR_TIMEOUT. It may be asked again.
+    enum txs_status (*finish)(void *user, enum txs_queue queue, uint64_t timeout_ns);
+
+    // The worker's first and last call. NULL if there is no worker queue: the host then calls txs_pump.
+    enum txs_status (*enter_worker)(void *user);
+    void (*leave_worker)(void *user);
+};
+
+struct txs_backend {
+    uint32_t struct_size;
+    uint32_t reserved;
+    void *user;
+    uint64_t memory_B; // The device's, or zero if unknown.
+    struct txs_backend_ops ops;
+};
+
+#endif

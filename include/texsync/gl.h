@@ -1,0 +1,57 @@
+// The backend on OpenGL 4.5. The host supplies the contexts and binds the names that it is given.
+// GL's types are spelt as uint32_t, so that this header suits any loader.
+#ifndef TEXSYNC_GL_H
+#define TEXSYNC_GL_H
+
+#include <texsync/backend.h>
+
+struct txs_gl;
+
+struct txs_gl_params {
+    uint32_t struct_size;
+    uint32_t reserved;
+    void *user;
+    // Makes a context that shares objects with the main one current on the calling thread, or releases it.
+    // NULL for a host with one context, which calls txs_pump.
+    bool (*bind_worker_context)(void *user, bool bind);
+    // Announces a texture name just before it is deleted, so that the host can drop its framebuffers.
+    void (*deleting)(void *user, uint32_t texture);
+    // Comma-separated routes to force on ("name") or off ("no-name"), whatever the probes find.
+    const char *routes;
+    struct txs_log log;
+};
+
+// How a host texture holds a format, for the host's own GL calls.
+struct txs_gl_texture {
+    uint32_t name;
+    uint32_t target;
+    uint32_t internal_format;
+    uint32_t transfer_format; // With transfer_type, moves guest bits unchanged. Zero if no pair does.
+    uint32_t transfer_type;
+    uint32_t samples;
+    // For each of GL's channels, the guest component (enum txs_swizzle) that it holds. Sampling undoes this
+    // by itself; a draw must route its outputs by it.
+    uint8_t channels[4];
+    uint32_t reserved;
+};
+
+// Thread, for every call here: the one on which the main context is current.
+// TXS_ERR_UNSUPPORTED below OpenGL 4.5.
+TXS_API enum txs_status txs_gl_create(const struct txs_gl_params *params, struct txs_gl **gl);
+
+// After the cache that uses it. Safe after context loss.
+TXS_API void txs_gl_destroy(struct txs_gl **gl);
+
+// The table for txs_cache_params. It lives as long as `gl`.
+TXS_API const struct txs_backend *txs_gl_backend(const struct txs_gl *gl);
+
+// The GL name of a storage, view, sampler or buffer; 0 for an ID that is not in use.
+TXS_API uint32_t txs_gl_name(const struct txs_gl *gl, txs_object id);
+
+TXS_API enum txs_status txs_gl_texture(const struct txs_gl *gl, txs_object id,
+                                       struct txs_gl_texture *texture);
+
+// The groups of GL state that the backend has changed since the last call, as enum txs_gl_state bits.
+TXS_API uint32_t txs_gl_take_changed_state(struct txs_gl *gl);
+
+#endif

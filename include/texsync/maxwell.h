@@ -1,0 +1,50 @@
+// Maxwell's descriptors and engine methods, as NVIDIA's class headers define them.
+#ifndef TEXSYNC_MAXWELL_H
+#define TEXSYNC_MAXWELL_H
+
+#include <texsync/draw.h>
+
+// Thread: any. Pure. `log` may be NULL.
+TXS_API enum txs_status txs_maxwell_decode_header(const uint8_t header[TXS_DESCRIPTOR_SIZE_B],
+                                                  struct txs_texture_desc *desc, const struct txs_log *log);
+
+// Thread: any. Pure. Every bit pattern gives some sampler.
+TXS_API void txs_maxwell_decode_sampler(const uint8_t sampler[TXS_DESCRIPTOR_SIZE_B],
+                                        struct txs_sampler_desc *desc);
+
+enum txs_maxwell_class {
+    TXS_CLASS_2D = 0x902d,
+    TXS_CLASS_INLINE = 0xa140,
+    TXS_CLASS_HOST = 0xb06f,
+    TXS_CLASS_COPY = 0xb0b5,
+    TXS_CLASS_3D = 0xb197,
+    TXS_CLASS_COMPUTE = 0xb1c0,
+};
+
+// The registers of one channel's engines.
+struct txs_maxwell;
+
+// Methods after macro expansion.
+struct txs_methods {
+    enum txs_maxwell_class engine;
+    uint32_t offset_B;
+    const uint32_t *values;
+    uint32_t count;
+    uint32_t step_B; // 4 if the offset grows with each value, 0 if all go to one.
+};
+
+// Thread: any. The channel outlives it.
+TXS_API enum txs_status txs_maxwell_create(struct txs_channel *channel, struct txs_maxwell **maxwell);
+TXS_API void txs_maxwell_destroy(struct txs_maxwell **maxwell);
+
+// Thread: GPU. Runs methods, and advances `methods` past those that it has consumed. Those that do not
+// concern textures, memory or sync are ignored. It stops before an acquire that is not met (TXS_BLOCKED), and
+// after a method that fails; call it again for the rest.
+TXS_API enum txs_status txs_maxwell_run(struct txs_maxwell *maxwell, struct txs_methods *methods);
+
+// Thread: GPU. The render targets that the 3D class has set up, ready for struct txs_draw.
+TXS_API enum txs_status txs_maxwell_targets(const struct txs_maxwell *maxwell,
+                                            struct txs_attachment colors[TXS_MAX_COLOR_TARGETS],
+                                            struct txs_attachment *depth);
+
+#endif

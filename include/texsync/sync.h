@@ -1,0 +1,51 @@
+// Signals: the points at which the guest learns that the GPU has written, and may look.
+#ifndef TEXSYNC_SYNC_H
+#define TEXSYNC_SYNC_H
+
+#include <texsync/cache.h>
+
+#define TXS_SYNCPOINT_COUNT 192U
+
+// Runs once, on any thread, with no lock held: with TXS_OK, or with the reason why it never can.
+// It may call only those functions of this header that never block and suit any thread.
+struct txs_action {
+    void (*run)(void *user, enum txs_status status);
+    void *user;
+};
+
+// Thread: GPU. Fences and protects all that was written; the host then shows the guest its new value.
+// `number`, if not NULL, receives the sync number that covers those writes.
+TXS_API enum txs_status txs_signal(struct txs_cache *cache, uint64_t *number);
+
+// Thread: any. Blocks until the host GPU has passed a sync number. A timeout of zero polls.
+TXS_API enum txs_status txs_sync_wait(struct txs_cache *cache, uint64_t number, uint64_t timeout_ns);
+
+// Thread: any. Runs the action when the host GPU has passed a sync number: at once, if it has.
+TXS_API enum txs_status txs_sync_defer(struct txs_cache *cache, uint64_t number, struct txs_action action);
+
+// Thread: GPU. For a backend without a worker: serves the threads that wait. Call it after each `wake`, and
+// while the GPU thread is idle or waits for the guest. TXS_BLOCKED means that deferred actions remain.
+TXS_API enum txs_status txs_pump(struct txs_cache *cache);
+
+// Thread: GPU. Signals, then increments a syncpoint, in the cache's fence style.
+TXS_API enum txs_status txs_syncpoint_increment(struct txs_cache *cache, uint32_t id);
+
+// Thread: any. Values wrap around.
+TXS_API enum txs_status txs_syncpoint_read(struct txs_cache *cache, uint32_t id, uint32_t *value);
+
+// Thread: any. Blocks until the syncpoint has reached `value`, which it has if it is less than 2^31 past it.
+// A timeout of zero polls.
+TXS_API enum txs_status txs_syncpoint_wait(struct txs_cache *cache, uint32_t id, uint32_t value,
+                                           uint64_t timeout_ns);
+
+// Thread: any. Runs the action when the syncpoint has reached `value`: at once, if it has.
+TXS_API enum txs_status txs_syncpoint_notify(struct txs_cache *cache, uint32_t id, uint32_t value,
+                                             struct txs_action action);
+
+// Thread: GPU. The GPU's own wait: TXS_BLOCKED unless increments up to `value` have been issued.
+TXS_API enum txs_status txs_syncpoint_acquire(struct txs_cache *cache, uint32_t id, uint32_t value);
+
+// Thread: GPU. The guest's wait-for-idle, texture barrier or texel cache invalidation. It creates no fence.
+TXS_API enum txs_status txs_barrier(struct txs_cache *cache);
+
+#endif

@@ -1,0 +1,10 @@
+// texsync: the texture cache and flush synchronisation of a Maxwell GPU emulator.
+// The optional parts have headers of their own: gl.h, tracker.h and line_cache.h.
+#ifndef TEXSYNC_H
+#define TEXSYNC_H
+
+#include <texsync/copy.h>
+#include <texsync/maxwell.h>
+#include <texsync/sync.h>
+
+#endif

@@ -1,0 +1,30 @@
+// Ready-made guest memory for Linux: a memfd mapped twice, and a SIGSEGV handler that chains to the previous
+// one. Optional: a host with its own memory manager uses txs_memory_create instead.
+#ifndef TEXSYNC_TRACKER_H
+#define TEXSYNC_TRACKER_H
+
+#include <texsync/memory.h>
+
+struct txs_tracker;
+
+struct txs_tracker_params {
+    uint32_t struct_size;
+    uint32_t page_size_B; // A multiple of the system's. Default: the system's.
+    uint64_t size_B;      // Rounded up to whole pages, and zero-filled.
+    struct txs_log log;
+};
+
+// Thread: any.
+TXS_API enum txs_status txs_tracker_create(const struct txs_tracker_params *params,
+                                           struct txs_tracker **tracker);
+
+// Thread: any, once no guest runs and what was made over its memory is destroyed.
+TXS_API void txs_tracker_destroy(struct txs_tracker **tracker);
+
+// Thread: any. The memory object, which the tracker owns.
+TXS_API struct txs_memory *txs_tracker_memory(const struct txs_tracker *tracker);
+
+// Thread: any. The tracked mapping, which the guest loads from and stores to.
+TXS_API uint8_t *txs_tracker_guest_view(const struct txs_tracker *tracker);
+
+#endif

@@ -1,0 +1,35 @@
+// A growable array that reports running out of memory, which utarray and stb_ds cannot do without harm.
+// Hash tables, lists and trees come from uthash, utlist and BSD's tree.h.
+#ifndef TXS_SUPPORT_ARRAY_H
+#define TXS_SUPPORT_ARRAY_H
+
+#include <texsync/base.h>
+
+#include <stdlib.h>
+
+// The members of a struct that is an array. Zero is the empty array; free(items) releases it.
+#define TXS_ARRAY(type)                                                                                      \
+    type *items;                                                                                             \
+    uint32_t count;                                                                                          \
+    uint32_t capacity
+
+// `items` points at the array's pointer. On failure the array is unchanged.
+enum txs_status txs_array_grow(void *items, uint32_t *capacity, uint64_t needed, size_t item_size_B);
+
+#define TXS_RESERVE(array, needed)                                                                           \
+    ((needed) <= (array)->capacity                                                                           \
+         ? TXS_OK                                                                                            \
+         : txs_array_grow(&(array)->items, &(array)->capacity, needed, sizeof *(array)->items))
+
+#define TXS_PUSH(array, ...)                                                                                 \
+    (TXS_RESERVE(array, (uint64_t)(array)->count + 1) == TXS_OK                                              \
+         ? ((array)->items[(array)->count++] = __VA_ARGS__, TXS_OK)                                          \
+         : TXS_ERR_NO_MEMORY)
+
+// Loops with `item` pointing at each element.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define TXS_EACH(item, array)                                                                                \
+    for (__typeof__((array)->items) item = (array)->items; item && item < (array)->items + (array)->count;   \
+         item++)
+
+#endif

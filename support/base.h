@@ -1,0 +1,100 @@
+// Small things that every layer uses: arithmetic, ranges, logging, sized structs and time.
+#ifndef TXS_SUPPORT_BASE_H
+#define TXS_SUPPORT_BASE_H
+
+#include <texsync/base.h>
+
+#include <pthread.h>
+
+#define TXS_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define TXS_CONTAINER(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+#define TXS_KIB UINT64_C(1024)
+#define TXS_MIB (TXS_KIB * 1024)
+#define TXS_SECOND_NS UINT64_C(1000000000)
+
+// Returns from the calling function unless the expression gives TXS_OK.
+#define TXS_TRY(expression)                                                                                  \
+    do {                                                                                                     \
+        enum txs_status tried_ = (expression);                                                               \
+        if (tried_ != TXS_OK)                                                                                \
+            return tried_;                                                                                   \
+    } while (0)
+
+static inline uint32_t txs_min32(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint32_t txs_max32(uint32_t a, uint32_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t txs_min64(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t txs_max64(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint32_t txs_div_up32(uint32_t value, uint32_t unit)
+{
+    return value / unit + (value % unit != 0);
+}
+
+static inline uint64_t txs_round_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) / unit * unit;
+}
+
+static inline uint64_t txs_round_down(uint64_t value, uint64_t unit)
+{
+    return value / unit * unit;
+}
+
+static inline uint64_t txs_range_end(struct txs_range range)
+{
+    return range.address + range.size_B;
+}
+
+// Empty if `end` is not past `begin`.
+static inline struct txs_range txs_range_between(uint64_t begin, uint64_t end)
+{
+    return (struct txs_range){begin, end > begin ? end - begin : 0};
+}
+
+static inline struct txs_range txs_range_intersect(struct txs_range a, struct txs_range b)
+{
+    return txs_range_between(txs_max64(a.address, b.address), txs_min64(txs_range_end(a), txs_range_end(b)));
+}
+
+// Whether the range lies within [0, limit), without overflow.
+static inline bool txs_range_fits(struct txs_range range, uint64_t limit)
+{
+    return range.address <= limit && range.size_B <= limit - range.address;
+}
+
+// Logs a message under the ID `status`, and returns `status`. `log` may be NULL.
+__attribute__((format(printf, 3, 4), cold)) enum txs_status
+txs_fail(const struct txs_log *log, enum txs_status status, const char *format, ...);
+
+// Copies a caller's struct that starts with `struct_size` into ours. Fields that the caller lacks become
+// zero; fields that we lack must be zero.
+enum txs_status txs_read_sized(void *ours, size_t size_B, const void *theirs);
+
+// The monotonic clock, and a time on it that saturates instead of wrapping.
+uint64_t txs_now_ns(void);
+uint64_t txs_deadline_ns(uint64_t timeout_ns);
+
+// A condition whose waits end at deadlines of that clock. The wait returns false once the deadline has
+// passed.
+void txs_condition_init(pthread_cond_t *condition);
+bool txs_condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, uint64_t deadline_ns);
+
+uint32_t txs_processor_count(void);
+
+#endif

@@ -1,0 +1,19 @@
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+
+# Makes build/test-NAME from the C files of the calling folder. Tests may include private headers.
+function(texsync_add_test name)
+    add_executable(test-${name})
+    texsync_add_folders(test-${name} ${CMAKE_CURRENT_SOURCE_DIR})
+    target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_compile_definitions(test-${name} PRIVATE TXS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    # Criterion's macros do not pass the strict conversion warnings.
+    target_compile_options(test-${name} PRIVATE -Wno-conversion -Wno-cast-qual -Wno-format-nonliteral -Wno-vla)
+    target_link_libraries(test-${name} PRIVATE texsync PkgConfig::CRITERION Threads::Threads m ${ARGN})
+    add_test(NAME ${name} COMMAND test-${name})
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+    cmake_path(GET suite PARENT_PATH folder)
+    add_subdirectory(${folder})
+endforeach()
