@@ -1,0 +1,33 @@
+// The subcommands of texsync. Each takes its own name as argv[0] and returns an enum exit_status.
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include <popt.h>
+#include <stdbool.h>
+
+enum exit_status {
+    EXIT_PASSED = 0,
+    EXIT_CHECK_FAILED = 1,
+    EXIT_BAD_INPUT = 2, // A malformed file, or wrong usage.
+    EXIT_NO_DRIVER = 3,
+};
+
+int replay_main(int argc, const char **argv);
+int inspect_main(int argc, const char **argv);
+int sweep_main(int argc, const char **argv);
+int bench_main(int argc, const char **argv);
+
+struct command_line {
+    const char *operands; // As --help shows them: "FILE...".
+    const char *about;    // Paragraphs that --help prints after the options.
+    struct poptOption *options;
+};
+
+// Reads the options, and answers --help or wrong usage by exiting. Returns the operands, ended by NULL;
+// free them with g_strfreev.
+char **parse_command_line(int argc, const char **argv, const struct command_line *command);
+
+// Reports wrong usage, and returns EXIT_BAD_INPUT.
+__attribute__((format(printf, 1, 2))) int usage_error(const char *format, ...);
+
+#endif

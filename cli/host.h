@@ -1,0 +1,91 @@
+// What an emulator brings to texsync: OpenGL contexts, guest memory, a guest thread, and draws of its own.
+// The thread that opens the host is the GPU thread, and makes every call here unless another is named.
+#ifndef CLI_HOST_H
+#define CLI_HOST_H
+
+#include <texsync/gl.h>
+#include <texsync/texsync.h>
+
+#include <stdio.h>
+
+// Thread: any. Shows control characters and broken UTF-8 as escapes, so that text from a file or a driver
+// stays text. Free the result with g_free.
+char *printable(const char *text);
+
+// Thread: any. Prints one line, made printable.
+__attribute__((format(printf, 2, 3))) void print_line(FILE *stream, const char *format, ...);
+
+// The OpenGL contexts and the backend on them. They serve any number of machines, one after another.
+struct host;
+
+struct host_params {
+    const char *routes; // As in txs_gl_params.
+    bool one_context;   // No worker context: the GPU thread pumps.
+    struct txs_log log; // Default: standard error.
+};
+
+// Leaves an OpenGL 4.5 context current and GLEW loaded. On failure it prints the cause; the result is then
+// TXS_ERR_ARGUMENT for bad routes, and anything else means that there is no usable driver.
+enum txs_status host_open(const struct host_params *params, struct host **host);
+void host_close(struct host **host);
+struct txs_gl *host_gl(const struct host *host);
+
+// Thread: any but the GPU thread, while no machine exists. Takes or releases the second, shared context.
+bool host_bind_shared_context(struct host *host, bool bind);
+
+// Texels of a binding. Level and layer count from the binding's own. In a multisampled texture each sample
+// is a texel, placed as in guest memory.
+struct texel_rect {
+    uint32_t level;
+    uint32_t layer;
+    uint32_t x_el;
+    uint32_t y_el;
+    uint32_t width_el;
+    uint32_t height_el;
+};
+
+// These stand in for the emulator's shaders. `bits` are rows of the binding's uncompressed format, tightly
+// packed and in the guest's order. They leave no framebuffer, buffer or test of their own switched on.
+enum txs_status host_draw(struct host *host, const struct txs_binding *target, struct texel_rect rect,
+                          const void *bits);
+enum txs_status host_store(struct host *host, const struct txs_binding *image, struct texel_rect rect,
+                           const void *bits);
+enum txs_status host_sample(struct host *host, const struct txs_binding *texture, struct texel_rect rect,
+                            void *bits);
+
+// What a shader sees of any normalized format: nearest, swizzled, not sRGB-decoded, rounded to RGBA8.
+enum txs_status host_sample_rgba8(struct host *host, const struct txs_binding *texture,
+                                  struct texel_rect rect, uint8_t *rgba);
+
+// One console: zero-filled guest memory, a cache over it, and a first address space and channel.
+struct machine {
+    struct txs_memory *memory;
+    struct txs_cache *cache;
+    struct txs_space *space; // Nothing is mapped yet.
+    struct txs_channel *channel;
+    uint8_t *guest; // The guest's view. With explicit access, only machine_load and machine_store are right.
+    uint64_t size_B;
+    struct txs_tracker *tracker; // NULL with explicit access.
+    struct guest_thread *thread;
+};
+
+struct machine_params {
+    uint64_t size_B;
+    uint32_t page_size_B;
+    bool explicit_access;          // Announce accesses by calls, not faults. Implied without the tracker.
+    struct txs_cache_params cache; // `memory` and the wake callback are filled in, and `backend` if NULL.
+};
+
+// `host` may be NULL if the parameters name a backend.
+enum txs_status machine_create(struct host *host, const struct machine_params *params,
+                               struct machine **machine);
+void machine_destroy(struct machine **machine);
+
+// Runs a function on the guest thread, which has no GL context, and returns after it. Pumps meanwhile.
+void machine_run_guest(struct machine *machine, void (*run)(void *user), void *user);
+
+// Thread: guest. Plain loads and stores of a range within guest memory.
+enum txs_status machine_load(struct machine *machine, struct txs_range range, void *bytes);
+enum txs_status machine_store(struct machine *machine, struct txs_range range, const void *bytes);
+
+#endif
