@@ -20,6 +20,12 @@ struct txs_page_masks {
     txs_page_mask writes;
 };
 
+// Loops over the numbers of the chunks that a range touches.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define TXS_EACH_CHUNK(chunk, range)                                                                         \
+    for (uint64_t chunk = (range).address / TXS_CHUNK_B;                                                     \
+         (range).size_B && (chunk)*TXS_CHUNK_B < txs_range_end(range); (chunk)++)
+
 // The pages of a chunk that a range touches.
 static inline txs_page_mask txs_chunk_pages(uint64_t chunk, struct txs_range range)
 {
@@ -54,6 +60,9 @@ struct txs_memory_client {
 
 // Thread: any. What the memory was created with, defaults filled in.
 const struct txs_memory_params *txs_memory_params(const struct txs_memory *memory);
+
+// Thread: any. A number that this memory has not given before, from 1.
+uint64_t txs_memory_new_serial(struct txs_memory *memory);
 
 // The state lock. It guards the pages' states and all that clients derive them from.
 pthread_mutex_t *txs_memory_lock(struct txs_memory *memory);

@@ -9,6 +9,8 @@
 
 #define TXS_GUEST_PAGE_B 4096U
 #define TXS_MAX_MEMORY_B (UINT64_C(1) << 40)
+#define TXS_SPACE_B (UINT64_C(1) << 40) // Maxwell's GPU addresses have 40 bits.
+#define TXS_MAX_OPEN_ACCESSES 65536U    // Begun and not yet ended.
 
 struct txs_memory;
 struct txs_space;
@@ -69,7 +71,8 @@ TXS_API enum txs_status txs_memory_access(struct txs_memory *memory, struct txs_
                                           struct txs_range *open);
 
 // Thread: any. Bracket an access that cannot fault: a system call, a video decoder's plane. Begin blocks like
-// txs_memory_access, and holds the pages open until the end call with the same range and flags.
+// txs_memory_access, and holds the pages open until the end call with the same range and flags. A begin
+// that fails holds nothing; an end that fails keeps its hold, and may be tried again.
 TXS_API enum txs_status txs_memory_begin_access(struct txs_memory *memory, struct txs_range range,
                                                 uint32_t flags);
 TXS_API enum txs_status txs_memory_end_access(struct txs_memory *memory, struct txs_range range,

@@ -1,0 +1,153 @@
+#include "memory_tracking/linux/faults.h"
+
+#include "support/base.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <ucontext.h>
+#include <utlist.h>
+
+// An access that faults this often in a row, with nothing gained, is not ours to mend.
+#define MAX_TRIES 3U
+
+// The handler may take the lock, because no code faults or allocates while holding it.
+static struct {
+    pthread_mutex_t lock;
+    struct txs_fault_region *regions;
+    struct sigaction previous;
+    bool in_chain; // Ours is the process's handler, or a later one has replaced it and chains to it.
+} handler = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+// The default model may allocate on first use, which a handler must not.
+static _Thread_local struct {
+    const void *address;
+    uint64_t changes;
+    uint32_t tries;
+} last_fault __attribute__((tls_model("initial-exec")));
+
+// Where the context does not tell: a page that lets reads pass was written. On any other the access passes
+// for a read, and a write faults once more.
+static bool fault_is_write(const ucontext_t *context, enum txs_trap trap)
+{
+#if defined(__x86_64__)
+    // Intel SDM volume 3, "Page-Fault Error Code": W/R. Emulators leave the whole code zero.
+    const greg_t write_bit = 1 << 1;
+    if (context->uc_mcontext.gregs[REG_ERR])
+        return context->uc_mcontext.gregs[REG_ERR] & write_bit;
+#elif defined(__aarch64__)
+    // Arm ARM, ESR_EL1 for a data abort: WnR, which cache maintenance (CM) sets too.
+    const uint64_t write_bit = 1 << 6, maintenance_bit = 1 << 8;
+    const struct _aarch64_ctx *record = (const void *)context->uc_mcontext.__reserved;
+    for (; record->magic; record = (const void *)((const char *)record + record->size))
+        if (record->magic == ESR_MAGIC)
+            return (((const struct esr_context *)record)->esr & (write_bit | maintenance_bit)) == write_bit;
+#else
+    (void)context;
+#endif
+    return trap == TXS_TRAP_WRITES;
+}
+
+static struct txs_fault_region *find_region(const void *address)
+{
+    pthread_mutex_lock(&handler.lock);
+    struct txs_fault_region *region = handler.regions;
+    while (region && (uintptr_t)address - (uintptr_t)region->base >= region->size_B)
+        region = region->next;
+    pthread_mutex_unlock(&handler.lock);
+    return region;
+}
+
+// Returns whether the instruction should run again.
+static bool serve(const void *address, const ucontext_t *context)
+{
+    struct txs_fault_region *region = find_region(address);
+    if (!region)
+        return false;
+    struct txs_range byte = {(uintptr_t)address - (uintptr_t)region->base, 1};
+    bool write = fault_is_write(context, txs_memory_trap(region->memory, byte.address));
+    enum txs_status status =
+        txs_memory_access(region->memory, byte, write ? TXS_ACCESS_WRITE : TXS_ACCESS_READ, NULL);
+
+    // While protection changes, other threads may open and close the page between any two tries.
+    uint64_t changes = region->changes;
+    bool failed = status != TXS_OK && status != TXS_NOT_MINE;
+    if (address != last_fault.address || (!failed && changes != last_fault.changes))
+        last_fault.tries = 0;
+    last_fault.address = address;
+    last_fault.changes = changes;
+    last_fault.tries = (last_fault.tries + 1) % MAX_TRIES;
+    return last_fault.tries != 0;
+}
+
+static bool is_function(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+// Does what the kernel would have done without us: see sigaction(2).
+static void chain(int number, siginfo_t *info, void *context)
+{
+    const struct sigaction default_action = {.sa_handler = SIG_DFL};
+    pthread_mutex_lock(&handler.lock);
+    struct sigaction previous = handler.previous;
+    if ((unsigned)previous.sa_flags & SA_RESETHAND)
+        handler.previous = default_action;
+    pthread_mutex_unlock(&handler.lock);
+
+    if (is_function(&previous)) {
+        if (!(previous.sa_flags & SA_NODEFER))
+            sigaddset(&previous.sa_mask, number);
+        sigset_t blocked;
+        pthread_sigmask(SIG_BLOCK, &previous.sa_mask, &blocked);
+        if (previous.sa_flags & SA_SIGINFO)
+            previous.sa_sigaction(number, info, context);
+        else
+            previous.sa_handler(number);
+        pthread_sigmask(SIG_SETMASK, &blocked, NULL);
+        return;
+    }
+    bool sent = info->si_code <= 0;
+    if (sent && previous.sa_handler == SIG_IGN)
+        return;
+    // A fault recurs on return, and the core dump then shows its own address.
+    sigaction(number, &default_action, NULL);
+    if (sent)
+        raise(number);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    int saved_errno = errno;
+    bool served = info->si_code == SEGV_ACCERR && serve(info->si_addr, context);
+    errno = saved_errno;
+    if (!served)
+        chain(number, info, context);
+}
+
+void txs_faults_add(struct txs_fault_region *region)
+{
+    // No SA_ONSTACK: serving a fault can run the GL driver, which would overrun a usual signal stack.
+    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART};
+    sigemptyset(&ours.sa_mask);
+    pthread_mutex_lock(&handler.lock);
+    LL_PREPEND(handler.regions, region);
+    struct sigaction current;
+    sigaction(SIGSEGV, NULL, &current);
+    if (current.sa_sigaction != on_signal && (!handler.in_chain || !is_function(&current)))
+        sigaction(SIGSEGV, &ours, &handler.previous);
+    handler.in_chain = true;
+    pthread_mutex_unlock(&handler.lock);
+}
+
+void txs_faults_remove(struct txs_fault_region *region)
+{
+    pthread_mutex_lock(&handler.lock);
+    LL_DELETE(handler.regions, region);
+    struct sigaction current;
+    sigaction(SIGSEGV, NULL, &current);
+    if (!handler.regions && current.sa_sigaction == on_signal) {
+        sigaction(SIGSEGV, &handler.previous, NULL);
+        handler.in_chain = false;
+    }
+    pthread_mutex_unlock(&handler.lock);
+}

@@ -1,0 +1,25 @@
+// The process's SIGSEGV handler, shared by all trackers.
+#ifndef TXS_MEMORY_TRACKING_LINUX_FAULTS_H
+#define TXS_MEMORY_TRACKING_LINUX_FAULTS_H
+
+#include <texsync/memory.h>
+
+#include <stdatomic.h>
+
+// A mapping of guest memory whose faults go to txs_memory_access.
+struct txs_fault_region {
+    uint8_t *base;
+    uint64_t size_B;
+    struct txs_memory *memory;
+    _Atomic uint64_t changes; // Its owner counts each change of protection, after making it.
+    struct txs_fault_region *next;
+};
+
+// Thread: any. The first region installs the handler.
+void txs_faults_add(struct txs_fault_region *region);
+
+// Thread: any, once nothing touches the region. The last one restores the previous handler, unless another
+// has been installed on top.
+void txs_faults_remove(struct txs_fault_region *region);
+
+#endif

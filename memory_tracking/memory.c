@@ -1,0 +1,389 @@
+// Joins the clients to the page table: derives protection from them, and tells them of accesses.
+#include "memory_tracking/memory.h"
+
+#include "memory_tracking/pages.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#define ALL_ACCESS_FLAGS ((uint32_t)(TXS_ACCESS_WRITE | TXS_ACCESS_EXACT | TXS_ACCESS_OVERWRITE))
+
+// An access that has begun and not ended.
+struct pin {
+    struct txs_access access;
+    struct pin *prev, *next;
+};
+
+struct txs_memory {
+    struct txs_memory_params params;
+    txs_page_mask host_page_starts; // The guest pages of a chunk at which a host page starts.
+    _Atomic uint64_t serial;
+
+    pthread_mutex_t lock; // Guards the rest.
+    struct txs_pages pages;
+    struct txs_memory_client *clients; // The one that waits is first.
+    struct pin *pins;
+    uint32_t pin_count;
+    struct txs_range updated; // Spans all updates since the latest access began.
+};
+
+static enum txs_status check_params(const struct txs_memory_params *params)
+{
+    const struct txs_log *log = &params->log;
+    uint32_t page_B = params->page_size_B;
+    if (!params->view || !params->protect || params->reserved)
+        return txs_fail(log, TXS_ERR_ARGUMENT,
+                        "guest memory needs a view, a protect callback and reserved=0");
+    if (page_B < TXS_GUEST_PAGE_B || page_B > TXS_CHUNK_B || (page_B & (page_B - 1)))
+        return txs_fail(log, TXS_ERR_ARGUMENT, "page_size_B=%u is not a power of two from 4 to 64 KiB",
+                        page_B);
+    if (params->size_B > TXS_MAX_MEMORY_B)
+        return txs_fail(log, TXS_ERR_LIMIT, "guest memory of %" PRIu64 " bytes is over 1 TiB",
+                        params->size_B);
+    if (!params->size_B || params->size_B % page_B)
+        return txs_fail(log, TXS_ERR_ARGUMENT, "size_B=%" PRIu64 " is not one or more pages of %u bytes",
+                        params->size_B, page_B);
+    return TXS_OK;
+}
+
+enum txs_status txs_memory_create(const struct txs_memory_params *params, struct txs_memory **memory)
+{
+    if (!memory)
+        return TXS_ERR_ARGUMENT;
+    *memory = NULL;
+    struct txs_memory_params resolved;
+    TXS_TRY(txs_read_sized(&resolved, sizeof resolved, params));
+    if (!resolved.page_size_B)
+        resolved.page_size_B = TXS_GUEST_PAGE_B;
+    TXS_TRY(check_params(&resolved));
+
+    struct txs_memory *made = calloc(1, sizeof *made);
+    if (!made)
+        return txs_fail(&resolved.log, TXS_ERR_NO_MEMORY, "no memory to track guest memory");
+    made->params = resolved;
+    for (uint32_t page = 0; page < TXS_CHUNK_PAGES; page += resolved.page_size_B / TXS_GUEST_PAGE_B)
+        made->host_page_starts |= (txs_page_mask)(1U << page);
+    enum txs_status status = txs_pages_init(&made->pages, &made->params);
+    if (status != TXS_OK) {
+        free(made);
+        return status;
+    }
+    pthread_mutex_init(&made->lock, NULL);
+    *memory = made;
+    return TXS_OK;
+}
+
+void txs_memory_destroy(struct txs_memory **memory)
+{
+    if (!memory || !*memory)
+        return;
+    struct pin *pin, *next;
+    DL_FOREACH_SAFE ((*memory)->pins, pin, next)
+        free(pin);
+    txs_pages_free(&(*memory)->pages);
+    pthread_mutex_destroy(&(*memory)->lock);
+    free(*memory);
+    *memory = NULL;
+}
+
+const struct txs_memory_params *txs_memory_params(const struct txs_memory *memory)
+{
+    return &memory->params;
+}
+
+uint64_t txs_memory_new_serial(struct txs_memory *memory)
+{
+    return ++memory->serial;
+}
+
+pthread_mutex_t *txs_memory_lock(struct txs_memory *memory)
+{
+    return &memory->lock;
+}
+
+enum txs_trap txs_memory_trap(const struct txs_memory *memory, uint64_t address)
+{
+    return memory && address < memory->params.size_B ? txs_pages_trap(&memory->pages, address)
+                                                     : TXS_TRAP_NONE;
+}
+
+struct txs_page_masks txs_memory_pinned(const struct txs_memory *memory, uint64_t chunk)
+{
+    return chunk < memory->pages.chunk_count ? memory->pages.chunks[chunk].pinned
+                                             : (struct txs_page_masks){0};
+}
+
+bool txs_memory_has_pins(const struct txs_memory *memory)
+{
+    return memory->pin_count > 0;
+}
+
+static txs_page_mask widen_to_host_pages(const struct txs_memory *memory, uint32_t mask)
+{
+    uint32_t guest_pages = memory->params.page_size_B / TXS_GUEST_PAGE_B;
+    for (uint32_t step = 1; step < guest_pages; step *= 2)
+        mask |= mask >> step;
+    return (txs_page_mask)((mask & memory->host_page_starts) * ((1U << guest_pages) - 1));
+}
+
+static void derive(struct txs_memory *memory, uint64_t chunk)
+{
+    uint32_t reads = 0, writes = 0;
+    for (struct txs_memory_client *client = memory->clients; client; client = client->next) {
+        struct txs_page_masks traps = client->traps(client, chunk);
+        reads |= traps.reads;
+        writes |= traps.reads | traps.writes;
+    }
+    struct txs_page_masks pinned = memory->pages.chunks[chunk].pinned;
+    txs_page_mask present = txs_chunk_pages(chunk, (struct txs_range){0, memory->params.size_B});
+    txs_pages_ask(&memory->pages, chunk,
+                  (struct txs_page_masks){
+                      (txs_page_mask)(widen_to_host_pages(memory, reads) & present & ~pinned.reads),
+                      (txs_page_mask)(widen_to_host_pages(memory, writes) & present & ~pinned.writes),
+                  });
+}
+
+void txs_memory_update(struct txs_memory *memory, struct txs_range range)
+{
+    range = txs_range_intersect(range, (struct txs_range){0, memory->params.size_B});
+    if (!range.size_B)
+        return;
+    TXS_EACH_CHUNK (chunk, range)
+        derive(memory, chunk);
+    memory->updated = txs_range_between(txs_min64(memory->updated.address, range.address),
+                                        txs_max64(txs_range_end(memory->updated), txs_range_end(range)));
+}
+
+enum txs_status txs_memory_commit(struct txs_memory *memory)
+{
+    return txs_pages_commit(&memory->pages, (struct txs_range){0});
+}
+
+enum txs_status txs_memory_attach(struct txs_memory *memory, struct txs_memory_client *client)
+{
+    if (!client->waits) {
+        LL_APPEND(memory->clients, client);
+        return TXS_OK;
+    }
+    if (memory->clients && memory->clients->waits)
+        return txs_fail(&memory->params.log, TXS_ERR_ARGUMENT,
+                        "this guest memory already has a texture cache");
+    LL_PREPEND(memory->clients, client);
+    return TXS_OK;
+}
+
+void txs_memory_detach(struct txs_memory *memory, struct txs_memory_client *client)
+{
+    if (memory->clients)
+        LL_DELETE(memory->clients, client);
+    for (uint64_t chunk = 0; chunk < memory->pages.chunk_count; chunk++)
+        if (atomic_load(&memory->pages.chunks[chunk].asked).writes)
+            derive(memory, chunk);
+    // A failure is logged, and the next fault on such a page commits again.
+    txs_memory_commit(memory);
+}
+
+static enum txs_status describe_access(const struct txs_memory *memory, struct txs_range range,
+                                       uint32_t flags, struct txs_access *access)
+{
+    if (!memory)
+        return TXS_ERR_ARGUMENT;
+    const struct txs_memory_params *params = &memory->params;
+    uint64_t in_page = params->page_size_B - 1;
+    uint64_t end = range.size_B ? (txs_range_end(range) + in_page) & ~in_page : 0;
+    *access = (struct txs_access){
+        .bytes = range,
+        .pages = txs_range_between(range.address & ~in_page, end),
+        .flags = flags & TXS_ACCESS_OVERWRITE ? ALL_ACCESS_FLAGS : flags,
+    };
+    if (flags & ~ALL_ACCESS_FLAGS)
+        return txs_fail(&params->log, TXS_ERR_ARGUMENT, "unknown access flags %#x", flags);
+    if (!txs_range_fits(range, params->size_B))
+        return txs_fail(&params->log, TXS_ERR_ADDRESS,
+                        "%" PRIu64 " bytes at %#" PRIx64 " leave guest memory, which ends at %#" PRIx64,
+                        range.size_B, range.address, params->size_B);
+    return TXS_OK;
+}
+
+// Only the first client may release the lock, so at the end all of them are ready at once.
+static enum txs_status tell_clients(struct txs_memory *memory, const struct txs_access *access)
+{
+    struct txs_memory_client *client = access->bytes.size_B ? memory->clients : NULL;
+    if (client && client->waits) {
+        TXS_TRY(client->access(client, access));
+        client = memory->clients; // The list may have changed meanwhile.
+    }
+    for (; client; client = client->next)
+        if (!client->waits)
+            TXS_TRY(client->access(client, access));
+    return TXS_OK;
+}
+
+// Applies what the clients now need on these pages. Returns `status`, if that is already a failure.
+static enum txs_status settle(struct txs_memory *memory, struct txs_range pages, enum txs_status status)
+{
+    txs_memory_update(memory, pages);
+    enum txs_status committed = txs_pages_commit(&memory->pages, pages);
+    return status != TXS_OK ? status : committed;
+}
+
+// The pages of an access, and the neighbours that the clients have opened with them.
+static struct txs_range opened_span(const struct txs_memory *memory, const struct txs_access *access)
+{
+    enum txs_trap mildest_closed = access->flags & TXS_ACCESS_WRITE ? TXS_TRAP_WRITES : TXS_TRAP_ALL;
+    uint64_t begin = access->pages.address, end = txs_range_end(access->pages);
+    while (begin > memory->updated.address && txs_pages_trap(&memory->pages, begin - 1) < mildest_closed)
+        begin -= memory->params.page_size_B;
+    while (end < txs_range_end(memory->updated) && txs_pages_trap(&memory->pages, end) < mildest_closed)
+        end += memory->params.page_size_B;
+    return txs_range_between(begin, end);
+}
+
+enum txs_status txs_memory_access(struct txs_memory *memory, struct txs_range range, uint32_t flags,
+                                  struct txs_range *open)
+{
+    if (open)
+        *open = (struct txs_range){0};
+    struct txs_access access;
+    TXS_TRY(describe_access(memory, range, flags, &access));
+    if (txs_pages_are_open(&memory->pages, access.pages, access.flags & TXS_ACCESS_WRITE)) {
+        if (open)
+            *open = access.pages;
+        return TXS_NOT_MINE;
+    }
+    pthread_mutex_lock(&memory->lock);
+    memory->updated = access.pages;
+    enum txs_status status = settle(memory, access.pages, tell_clients(memory, &access));
+    if (open && status == TXS_OK)
+        *open = opened_span(memory, &access);
+    pthread_mutex_unlock(&memory->lock);
+    return status;
+}
+
+static void mark_pinned(struct txs_memory *memory, struct txs_range pages, uint32_t flags)
+{
+    TXS_EACH_CHUNK (chunk, pages) {
+        struct txs_page_masks *pinned = &memory->pages.chunks[chunk].pinned;
+        pinned->reads |= txs_chunk_pages(chunk, pages);
+        if (flags & TXS_ACCESS_WRITE)
+            pinned->writes |= txs_chunk_pages(chunk, pages);
+    }
+}
+
+static void add_pin(struct txs_memory *memory, struct pin *pin)
+{
+    DL_PREPEND(memory->pins, pin);
+    memory->pin_count++;
+    mark_pinned(memory, pin->access.pages, pin->access.flags);
+}
+
+static void remove_pin(struct txs_memory *memory, struct pin *pin)
+{
+    DL_DELETE(memory->pins, pin);
+    memory->pin_count--;
+    struct txs_range pages = pin->access.pages;
+    TXS_EACH_CHUNK (chunk, pages) {
+        struct txs_page_masks *pinned = &memory->pages.chunks[chunk].pinned;
+        pinned->reads &= (txs_page_mask)~txs_chunk_pages(chunk, pages);
+        pinned->writes &= pinned->reads;
+    }
+    for (const struct pin *other = memory->pins; other; other = other->next)
+        mark_pinned(memory, txs_range_intersect(other->access.pages, pages), other->access.flags);
+}
+
+static enum txs_status begin_locked(struct txs_memory *memory, struct pin *pin)
+{
+    if (memory->pin_count >= TXS_MAX_OPEN_ACCESSES)
+        return txs_fail(&memory->params.log, TXS_ERR_LIMIT, "%u accesses have begun and not ended",
+                        memory->pin_count);
+    enum txs_status status = tell_clients(memory, &pin->access);
+    if (status == TXS_OK) {
+        add_pin(memory, pin);
+        status = settle(memory, pin->access.pages, TXS_OK);
+        if (status == TXS_OK)
+            return TXS_OK;
+        remove_pin(memory, pin);
+    }
+    return settle(memory, pin->access.pages, status);
+}
+
+enum txs_status txs_memory_begin_access(struct txs_memory *memory, struct txs_range range, uint32_t flags)
+{
+    struct txs_access access;
+    TXS_TRY(describe_access(memory, range, flags | TXS_ACCESS_EXACT, &access));
+    struct pin *pin = malloc(sizeof *pin);
+    if (!pin)
+        return txs_fail(&memory->params.log, TXS_ERR_NO_MEMORY, "no memory to begin an access");
+    pin->access = access;
+    pthread_mutex_lock(&memory->lock);
+    enum txs_status status = begin_locked(memory, pin);
+    pthread_mutex_unlock(&memory->lock);
+    if (status != TXS_OK)
+        free(pin);
+    return status;
+}
+
+static enum txs_status find_pin(const struct txs_memory *memory, const struct txs_access *access,
+                                struct pin **found)
+{
+    DL_FOREACH (memory->pins, *found) {
+        const struct txs_access *begun = &(*found)->access;
+        if (begun->bytes.address == access->bytes.address && begun->bytes.size_B == access->bytes.size_B &&
+            begun->flags == access->flags)
+            return TXS_OK;
+    }
+    txs_fail(&memory->params.log, TXS_ERR_ARGUMENT,
+             "no access to %" PRIu64 " bytes at %#" PRIx64 " with flags %#x has begun", access->bytes.size_B,
+             access->bytes.address, access->flags);
+    return TXS_ERR_ARGUMENT;
+}
+
+static enum txs_status end_locked(struct txs_memory *memory, const struct txs_access *access)
+{
+    struct pin *pin;
+    TXS_TRY(find_pin(memory, access, &pin));
+    if (access->flags & TXS_ACCESS_WRITE) {
+        struct txs_access write = {access->bytes, access->pages, TXS_ACCESS_WRITE | TXS_ACCESS_EXACT};
+        enum txs_status status = tell_clients(memory, &write);
+        if (status != TXS_OK)
+            return settle(memory, access->pages, status);
+        // While a client waited, another thread may have ended that one of two equal accesses.
+        TXS_TRY(find_pin(memory, access, &pin));
+    }
+    remove_pin(memory, pin);
+    enum txs_status status = settle(memory, access->pages, TXS_OK);
+    if (status == TXS_OK) {
+        free(pin);
+        return TXS_OK;
+    }
+    add_pin(memory, pin);
+    return settle(memory, access->pages, status);
+}
+
+enum txs_status txs_memory_end_access(struct txs_memory *memory, struct txs_range range, uint32_t flags)
+{
+    struct txs_access access;
+    TXS_TRY(describe_access(memory, range, flags | TXS_ACCESS_EXACT, &access));
+    pthread_mutex_lock(&memory->lock);
+    enum txs_status status = end_locked(memory, &access);
+    pthread_mutex_unlock(&memory->lock);
+    return status;
+}
+
+enum txs_status txs_memory_invalidate(struct txs_memory *memory, struct txs_range range)
+{
+    struct txs_access access;
+    TXS_TRY(describe_access(memory, range, TXS_ACCESS_OVERWRITE, &access));
+    if (!range.size_B)
+        return TXS_OK;
+    pthread_mutex_lock(&memory->lock);
+    enum txs_status status = TXS_OK;
+    for (struct txs_memory_client *client = memory->clients; client; client = client->next) {
+        enum txs_status told = client->invalidate(client, range);
+        status = status != TXS_OK ? status : told;
+    }
+    status = settle(memory, access.pages, status);
+    pthread_mutex_unlock(&memory->lock);
+    return status;
+}

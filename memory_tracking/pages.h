@@ -1,0 +1,45 @@
+// The page table: what protection the host is asked for, what it has applied, and how the two are brought
+// together within its budget of mappings. It knows no clients. All but the two queries need the state lock.
+#ifndef TXS_MEMORY_TRACKING_PAGES_H
+#define TXS_MEMORY_TRACKING_PAGES_H
+
+#include "memory_tracking/memory.h"
+
+#include <stdatomic.h>
+
+struct txs_chunk {
+    _Atomic struct txs_page_masks asked;
+    // A page in `reads` alone, which is never asked for, is one whose request failed: its state is unknown.
+    _Atomic struct txs_page_masks applied;
+    struct txs_page_masks pinned;
+    uint32_t next_queued;
+    txs_page_mask edges; // Pages that are asked for another protection than the page before.
+    bool queued;
+};
+
+struct txs_pages {
+    const struct txs_memory_params *host;
+    struct txs_chunk *chunks; // One more than guest memory needs, which stays open.
+    uint64_t *edged;          // A bit for each chunk that has edges.
+    uint32_t chunk_count;
+    uint32_t edge_count;
+    uint32_t coarsen_at; // An edge count.
+    uint32_t queue;      // The first chunk whose two states may differ.
+};
+
+enum txs_status txs_pages_init(struct txs_pages *pages, const struct txs_memory_params *host);
+void txs_pages_free(struct txs_pages *pages);
+
+// Lock-free. What is asked for.
+enum txs_trap txs_pages_trap(const struct txs_pages *pages, uint64_t address);
+
+// Lock-free. Whether the access is neither asked to trap nor still trapped by the host.
+bool txs_pages_are_open(const struct txs_pages *pages, struct txs_range range, bool write);
+
+// `traps` holds whole host pages, and its reads are among its writes.
+void txs_pages_ask(struct txs_pages *pages, uint64_t chunk, struct txs_page_masks traps);
+
+// Has the host apply all that is asked. Coarsening leaves `spared` alone, as it does pinned pages.
+enum txs_status txs_pages_commit(struct txs_pages *pages, struct txs_range spared);
+
+#endif
