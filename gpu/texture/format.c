@@ -1,0 +1,156 @@
+// The one table of formats.
+#include <texsync/format.h>
+
+#include "support/base.h"
+
+#include <strings.h>
+
+// clang-format off
+#define TEXELS(name, family, numeric, size_B, ...) \
+    {name, TXS_FAMILY_##family, TXS_NUMERIC_##numeric, size_B, 1, 1, 0, {__VA_ARGS__}}
+#define BLOCKS(name, family, numeric, size_B, width_px, height_px) \
+    {name, TXS_FAMILY_##family, TXS_NUMERIC_##numeric, size_B, width_px, height_px, 0, {{0, 0}}}
+
+// Components as {shift, bits}: R, G, B, A; or depth, stencil.
+#define PACKED(name, numeric, size_B, ...) TEXELS(name, COLOR, numeric, size_B, __VA_ARGS__)
+#define DEPTH(name, numeric, size_B, ...) TEXELS(name, DEPTH_STENCIL, numeric, size_B, __VA_ARGS__)
+
+// So many components of one width, from R upwards.
+#define NTH(n, count, bits) {(n) < (count) ? (n) * (bits) : 0, (n) < (count) ? (bits) : 0}
+#define PLAIN(name, numeric, count, bits) \
+    PACKED(name, numeric, (count) * (bits) / 8, \
+           NTH(0, count, bits), NTH(1, count, bits), NTH(2, count, bits), NTH(3, count, bits))
+// clang-format on
+
+static const struct txs_format_info formats[TXS_FORMAT_COUNT] = {
+    [TXS_FORMAT_R8_UNORM] = PLAIN("r8_unorm", UNORM, 1, 8),
+    [TXS_FORMAT_R8_SNORM] = PLAIN("r8_snorm", SNORM, 1, 8),
+    [TXS_FORMAT_R8_UINT] = PLAIN("r8_uint", UINT, 1, 8),
+    [TXS_FORMAT_R8_SINT] = PLAIN("r8_sint", SINT, 1, 8),
+    [TXS_FORMAT_R8G8_UNORM] = PLAIN("r8g8_unorm", UNORM, 2, 8),
+    [TXS_FORMAT_R8G8_SNORM] = PLAIN("r8g8_snorm", SNORM, 2, 8),
+    [TXS_FORMAT_R8G8_UINT] = PLAIN("r8g8_uint", UINT, 2, 8),
+    [TXS_FORMAT_R8G8_SINT] = PLAIN("r8g8_sint", SINT, 2, 8),
+    [TXS_FORMAT_R8G8B8A8_UNORM] = PLAIN("r8g8b8a8_unorm", UNORM, 4, 8),
+    [TXS_FORMAT_R8G8B8A8_SNORM] = PLAIN("r8g8b8a8_snorm", SNORM, 4, 8),
+    [TXS_FORMAT_R8G8B8A8_UINT] = PLAIN("r8g8b8a8_uint", UINT, 4, 8),
+    [TXS_FORMAT_R8G8B8A8_SINT] = PLAIN("r8g8b8a8_sint", SINT, 4, 8),
+    [TXS_FORMAT_R8G8B8A8_SRGB] = PLAIN("r8g8b8a8_srgb", SRGB, 4, 8),
+    [TXS_FORMAT_B8G8R8A8_UNORM] = PACKED("b8g8r8a8_unorm", UNORM, 4, {16, 8}, {8, 8}, {0, 8}, {24, 8}),
+    [TXS_FORMAT_B8G8R8A8_SRGB] = PACKED("b8g8r8a8_srgb", SRGB, 4, {16, 8}, {8, 8}, {0, 8}, {24, 8}),
+    [TXS_FORMAT_R16_UNORM] = PLAIN("r16_unorm", UNORM, 1, 16),
+    [TXS_FORMAT_R16_SNORM] = PLAIN("r16_snorm", SNORM, 1, 16),
+    [TXS_FORMAT_R16_UINT] = PLAIN("r16_uint", UINT, 1, 16),
+    [TXS_FORMAT_R16_SINT] = PLAIN("r16_sint", SINT, 1, 16),
+    [TXS_FORMAT_R16_SFLOAT] = PLAIN("r16_sfloat", SFLOAT, 1, 16),
+    [TXS_FORMAT_R16G16_UNORM] = PLAIN("r16g16_unorm", UNORM, 2, 16),
+    [TXS_FORMAT_R16G16_SNORM] = PLAIN("r16g16_snorm", SNORM, 2, 16),
+    [TXS_FORMAT_R16G16_UINT] = PLAIN("r16g16_uint", UINT, 2, 16),
+    [TXS_FORMAT_R16G16_SINT] = PLAIN("r16g16_sint", SINT, 2, 16),
+    [TXS_FORMAT_R16G16_SFLOAT] = PLAIN("r16g16_sfloat", SFLOAT, 2, 16),
+    [TXS_FORMAT_R16G16B16A16_UNORM] = PLAIN("r16g16b16a16_unorm", UNORM, 4, 16),
+    [TXS_FORMAT_R16G16B16A16_SNORM] = PLAIN("r16g16b16a16_snorm", SNORM, 4, 16),
+    [TXS_FORMAT_R16G16B16A16_UINT] = PLAIN("r16g16b16a16_uint", UINT, 4, 16),
+    [TXS_FORMAT_R16G16B16A16_SINT] = PLAIN("r16g16b16a16_sint", SINT, 4, 16),
+    [TXS_FORMAT_R16G16B16A16_SFLOAT] = PLAIN("r16g16b16a16_sfloat", SFLOAT, 4, 16),
+    [TXS_FORMAT_R32_UINT] = PLAIN("r32_uint", UINT, 1, 32),
+    [TXS_FORMAT_R32_SINT] = PLAIN("r32_sint", SINT, 1, 32),
+    [TXS_FORMAT_R32_SFLOAT] = PLAIN("r32_sfloat", SFLOAT, 1, 32),
+    [TXS_FORMAT_R32G32_UINT] = PLAIN("r32g32_uint", UINT, 2, 32),
+    [TXS_FORMAT_R32G32_SINT] = PLAIN("r32g32_sint", SINT, 2, 32),
+    [TXS_FORMAT_R32G32_SFLOAT] = PLAIN("r32g32_sfloat", SFLOAT, 2, 32),
+    [TXS_FORMAT_R32G32B32_UINT] = PLAIN("r32g32b32_uint", UINT, 3, 32),
+    [TXS_FORMAT_R32G32B32_SINT] = PLAIN("r32g32b32_sint", SINT, 3, 32),
+    [TXS_FORMAT_R32G32B32_SFLOAT] = PLAIN("r32g32b32_sfloat", SFLOAT, 3, 32),
+    [TXS_FORMAT_R32G32B32A32_UINT] = PLAIN("r32g32b32a32_uint", UINT, 4, 32),
+    [TXS_FORMAT_R32G32B32A32_SINT] = PLAIN("r32g32b32a32_sint", SINT, 4, 32),
+    [TXS_FORMAT_R32G32B32A32_SFLOAT] = PLAIN("r32g32b32a32_sfloat", SFLOAT, 4, 32),
+    [TXS_FORMAT_R4G4_UNORM] = PACKED("r4g4_unorm", UNORM, 1, {4, 4}, {0, 4}),
+    [TXS_FORMAT_A4B4G4R4_UNORM] = PACKED("a4b4g4r4_unorm", UNORM, 2, {0, 4}, {4, 4}, {8, 4}, {12, 4}),
+    [TXS_FORMAT_B5G6R5_UNORM] = PACKED("b5g6r5_unorm", UNORM, 2, {0, 5}, {5, 6}, {11, 5}),
+    [TXS_FORMAT_R5G6B5_UNORM] = PACKED("r5g6b5_unorm", UNORM, 2, {11, 5}, {5, 6}, {0, 5}),
+    [TXS_FORMAT_A1B5G5R5_UNORM] = PACKED("a1b5g5r5_unorm", UNORM, 2, {0, 5}, {5, 5}, {10, 5}, {15, 1}),
+    [TXS_FORMAT_A1R5G5B5_UNORM] = PACKED("a1r5g5b5_unorm", UNORM, 2, {10, 5}, {5, 5}, {0, 5}, {15, 1}),
+    [TXS_FORMAT_R5G5B5A1_UNORM] = PACKED("r5g5b5a1_unorm", UNORM, 2, {11, 5}, {6, 5}, {1, 5}, {0, 1}),
+    [TXS_FORMAT_A2B10G10R10_UNORM] =
+        PACKED("a2b10g10r10_unorm", UNORM, 4, {0, 10}, {10, 10}, {20, 10}, {30, 2}),
+    [TXS_FORMAT_A2B10G10R10_UINT] = PACKED("a2b10g10r10_uint", UINT, 4, {0, 10}, {10, 10}, {20, 10}, {30, 2}),
+    [TXS_FORMAT_A2R10G10B10_UNORM] =
+        PACKED("a2r10g10b10_unorm", UNORM, 4, {20, 10}, {10, 10}, {0, 10}, {30, 2}),
+    [TXS_FORMAT_B10G11R11_UFLOAT] = PACKED("b10g11r11_ufloat", UFLOAT, 4, {0, 11}, {11, 11}, {22, 10}),
+    [TXS_FORMAT_E5B9G9R9_UFLOAT] = PACKED("e5b9g9r9_ufloat", UFLOAT, 4, {0, 9}, {9, 9}, {18, 9}),
+    [TXS_FORMAT_S8_UINT] = DEPTH("s8_uint", UINT, 1, {0, 0}, {0, 8}),
+    [TXS_FORMAT_D16_UNORM] = DEPTH("d16_unorm", UNORM, 2, {0, 16}),
+    [TXS_FORMAT_D32_SFLOAT] = DEPTH("d32_sfloat", SFLOAT, 4, {0, 32}),
+    [TXS_FORMAT_D24_UNORM_S8_UINT] = DEPTH("d24_unorm_s8_uint", UNORM, 4, {8, 24}, {0, 8}),
+    [TXS_FORMAT_S8_UINT_D24_UNORM] = DEPTH("s8_uint_d24_unorm", UNORM, 4, {0, 24}, {24, 8}),
+    [TXS_FORMAT_X8_D24_UNORM] = DEPTH("x8_d24_unorm", UNORM, 4, {0, 24}),
+    [TXS_FORMAT_D32_SFLOAT_S8_UINT] = DEPTH("d32_sfloat_s8_uint", SFLOAT, 8, {0, 32}, {32, 8}),
+    [TXS_FORMAT_BC1_RGB_UNORM] = BLOCKS("bc1_rgb_unorm", BC, UNORM, 8, 4, 4),
+    [TXS_FORMAT_BC1_RGB_SRGB] = BLOCKS("bc1_rgb_srgb", BC, SRGB, 8, 4, 4),
+    [TXS_FORMAT_BC1_RGBA_UNORM] = BLOCKS("bc1_rgba_unorm", BC, UNORM, 8, 4, 4),
+    [TXS_FORMAT_BC1_RGBA_SRGB] = BLOCKS("bc1_rgba_srgb", BC, SRGB, 8, 4, 4),
+    [TXS_FORMAT_BC2_UNORM] = BLOCKS("bc2_unorm", BC, UNORM, 16, 4, 4),
+    [TXS_FORMAT_BC2_SRGB] = BLOCKS("bc2_srgb", BC, SRGB, 16, 4, 4),
+    [TXS_FORMAT_BC3_UNORM] = BLOCKS("bc3_unorm", BC, UNORM, 16, 4, 4),
+    [TXS_FORMAT_BC3_SRGB] = BLOCKS("bc3_srgb", BC, SRGB, 16, 4, 4),
+    [TXS_FORMAT_BC4_UNORM] = BLOCKS("bc4_unorm", BC, UNORM, 8, 4, 4),
+    [TXS_FORMAT_BC4_SNORM] = BLOCKS("bc4_snorm", BC, SNORM, 8, 4, 4),
+    [TXS_FORMAT_BC5_UNORM] = BLOCKS("bc5_unorm", BC, UNORM, 16, 4, 4),
+    [TXS_FORMAT_BC5_SNORM] = BLOCKS("bc5_snorm", BC, SNORM, 16, 4, 4),
+    [TXS_FORMAT_BC6H_UFLOAT] = BLOCKS("bc6h_ufloat", BC, UFLOAT, 16, 4, 4),
+    [TXS_FORMAT_BC6H_SFLOAT] = BLOCKS("bc6h_sfloat", BC, SFLOAT, 16, 4, 4),
+    [TXS_FORMAT_BC7_UNORM] = BLOCKS("bc7_unorm", BC, UNORM, 16, 4, 4),
+    [TXS_FORMAT_BC7_SRGB] = BLOCKS("bc7_srgb", BC, SRGB, 16, 4, 4),
+    [TXS_FORMAT_ETC2_R8G8B8_UNORM] = BLOCKS("etc2_r8g8b8_unorm", ETC2, UNORM, 8, 4, 4),
+    [TXS_FORMAT_ETC2_R8G8B8_SRGB] = BLOCKS("etc2_r8g8b8_srgb", ETC2, SRGB, 8, 4, 4),
+    [TXS_FORMAT_ETC2_R8G8B8A1_UNORM] = BLOCKS("etc2_r8g8b8a1_unorm", ETC2, UNORM, 8, 4, 4),
+    [TXS_FORMAT_ETC2_R8G8B8A1_SRGB] = BLOCKS("etc2_r8g8b8a1_srgb", ETC2, SRGB, 8, 4, 4),
+    [TXS_FORMAT_ETC2_R8G8B8A8_UNORM] = BLOCKS("etc2_r8g8b8a8_unorm", ETC2, UNORM, 16, 4, 4),
+    [TXS_FORMAT_ETC2_R8G8B8A8_SRGB] = BLOCKS("etc2_r8g8b8a8_srgb", ETC2, SRGB, 16, 4, 4),
+    [TXS_FORMAT_EAC_R11_UNORM] = BLOCKS("eac_r11_unorm", ETC2, UNORM, 8, 4, 4),
+    [TXS_FORMAT_EAC_R11_SNORM] = BLOCKS("eac_r11_snorm", ETC2, SNORM, 8, 4, 4),
+    [TXS_FORMAT_EAC_R11G11_UNORM] = BLOCKS("eac_r11g11_unorm", ETC2, UNORM, 16, 4, 4),
+    [TXS_FORMAT_EAC_R11G11_SNORM] = BLOCKS("eac_r11g11_snorm", ETC2, SNORM, 16, 4, 4),
+    [TXS_FORMAT_ASTC_4X4_UNORM] = BLOCKS("astc_4x4_unorm", ASTC, UNORM, 16, 4, 4),
+    [TXS_FORMAT_ASTC_4X4_SRGB] = BLOCKS("astc_4x4_srgb", ASTC, SRGB, 16, 4, 4),
+    [TXS_FORMAT_ASTC_5X4_UNORM] = BLOCKS("astc_5x4_unorm", ASTC, UNORM, 16, 5, 4),
+    [TXS_FORMAT_ASTC_5X4_SRGB] = BLOCKS("astc_5x4_srgb", ASTC, SRGB, 16, 5, 4),
+    [TXS_FORMAT_ASTC_5X5_UNORM] = BLOCKS("astc_5x5_unorm", ASTC, UNORM, 16, 5, 5),
+    [TXS_FORMAT_ASTC_5X5_SRGB] = BLOCKS("astc_5x5_srgb", ASTC, SRGB, 16, 5, 5),
+    [TXS_FORMAT_ASTC_6X5_UNORM] = BLOCKS("astc_6x5_unorm", ASTC, UNORM, 16, 6, 5),
+    [TXS_FORMAT_ASTC_6X5_SRGB] = BLOCKS("astc_6x5_srgb", ASTC, SRGB, 16, 6, 5),
+    [TXS_FORMAT_ASTC_6X6_UNORM] = BLOCKS("astc_6x6_unorm", ASTC, UNORM, 16, 6, 6),
+    [TXS_FORMAT_ASTC_6X6_SRGB] = BLOCKS("astc_6x6_srgb", ASTC, SRGB, 16, 6, 6),
+    [TXS_FORMAT_ASTC_8X5_UNORM] = BLOCKS("astc_8x5_unorm", ASTC, UNORM, 16, 8, 5),
+    [TXS_FORMAT_ASTC_8X5_SRGB] = BLOCKS("astc_8x5_srgb", ASTC, SRGB, 16, 8, 5),
+    [TXS_FORMAT_ASTC_8X6_UNORM] = BLOCKS("astc_8x6_unorm", ASTC, UNORM, 16, 8, 6),
+    [TXS_FORMAT_ASTC_8X6_SRGB] = BLOCKS("astc_8x6_srgb", ASTC, SRGB, 16, 8, 6),
+    [TXS_FORMAT_ASTC_8X8_UNORM] = BLOCKS("astc_8x8_unorm", ASTC, UNORM, 16, 8, 8),
+    [TXS_FORMAT_ASTC_8X8_SRGB] = BLOCKS("astc_8x8_srgb", ASTC, SRGB, 16, 8, 8),
+    [TXS_FORMAT_ASTC_10X5_UNORM] = BLOCKS("astc_10x5_unorm", ASTC, UNORM, 16, 10, 5),
+    [TXS_FORMAT_ASTC_10X5_SRGB] = BLOCKS("astc_10x5_srgb", ASTC, SRGB, 16, 10, 5),
+    [TXS_FORMAT_ASTC_10X6_UNORM] = BLOCKS("astc_10x6_unorm", ASTC, UNORM, 16, 10, 6),
+    [TXS_FORMAT_ASTC_10X6_SRGB] = BLOCKS("astc_10x6_srgb", ASTC, SRGB, 16, 10, 6),
+    [TXS_FORMAT_ASTC_10X8_UNORM] = BLOCKS("astc_10x8_unorm", ASTC, UNORM, 16, 10, 8),
+    [TXS_FORMAT_ASTC_10X8_SRGB] = BLOCKS("astc_10x8_srgb", ASTC, SRGB, 16, 10, 8),
+    [TXS_FORMAT_ASTC_10X10_UNORM] = BLOCKS("astc_10x10_unorm", ASTC, UNORM, 16, 10, 10),
+    [TXS_FORMAT_ASTC_10X10_SRGB] = BLOCKS("astc_10x10_srgb", ASTC, SRGB, 16, 10, 10),
+    [TXS_FORMAT_ASTC_12X10_UNORM] = BLOCKS("astc_12x10_unorm", ASTC, UNORM, 16, 12, 10),
+    [TXS_FORMAT_ASTC_12X10_SRGB] = BLOCKS("astc_12x10_srgb", ASTC, SRGB, 16, 12, 10),
+    [TXS_FORMAT_ASTC_12X12_UNORM] = BLOCKS("astc_12x12_unorm", ASTC, UNORM, 16, 12, 12),
+    [TXS_FORMAT_ASTC_12X12_SRGB] = BLOCKS("astc_12x12_srgb", ASTC, SRGB, 16, 12, 12),
+};
+
+const struct txs_format_info *txs_format_info(enum txs_format format)
+{
+    return format != TXS_FORMAT_NONE && (uint32_t)format < TXS_FORMAT_COUNT ? &formats[format] : NULL;
+}
+
+enum txs_format txs_format_from_name(const char *name)
+{
+    for (uint32_t format = TXS_FORMAT_NONE + 1; name && format < TXS_LENGTH(formats); format++)
+        if (strcasecmp(name, formats[format].name) == 0)
+            return (enum txs_format)format;
+    return TXS_FORMAT_NONE;
+}
