@@ -28,6 +28,8 @@ struct txs_gl_texture {
     uint32_t internal_format;
     uint32_t transfer_format; // With transfer_type, moves guest bits unchanged. Zero if no pair does.
     uint32_t transfer_type;
+    // Sample i of a pixel is element (i % w, i / w) of its w x h elements. If the driver lacks the storage's
+    // sample count this is 1, and the texture is a plain one with a texel for each element.
     uint32_t samples;
     // For each of GL's channels, the guest component (enum txs_swizzle) that it holds. Sampling undoes this
     // by itself; a draw must route its outputs by it.
@@ -35,8 +37,30 @@ struct txs_gl_texture {
     uint32_t reserved;
 };
 
+// Groups of context state that the backend may change. docs/opengl.md lists their members.
+enum txs_gl_state {
+    TXS_GL_STATE_PIXEL_STORE = 1 << 0,        // Pack and unpack parameters, and both pixel buffer bindings.
+    TXS_GL_STATE_PROGRAM = 1 << 1,            // The program in use.
+    TXS_GL_STATE_STORAGE_BUFFERS = 1 << 2,    // Shader storage bindings 0 to 3, and the generic one.
+    TXS_GL_STATE_IMAGES = 1 << 3,             // Image unit 0.
+    TXS_GL_STATE_TEXTURES = 1 << 4,           // Textures and samplers of units 0 and 1.
+    TXS_GL_STATE_SCISSOR = 1 << 5,            // The scissor test is off.
+    TXS_GL_STATE_DRAW = 1 << 6,               // Draw framebuffer, vertex array and fixed-function state.
+    TXS_GL_STATE_CONDITIONAL_RENDER = 1 << 7, // It was active, and has been ended.
+    TXS_GL_STATE_TRANSFORM_FEEDBACK = 1 << 8, // It was running, and has been paused.
+};
+
+// A choice between two ways of doing something that some drivers get wrong, or do slowly.
+struct txs_gl_route {
+    const char *name;    // For txs_gl_params.routes.
+    const char *summary; // What happens while it is on.
+    const char *reason;  // Why it is on or off here.
+    uint32_t on;
+    uint32_t forced; // By txs_gl_params.routes.
+};
+
 // Thread, for every call here: the one on which the main context is current.
-// TXS_ERR_UNSUPPORTED below OpenGL 4.5.
+// TXS_ERR_UNSUPPORTED below OpenGL 4.5; TXS_ERR_ARGUMENT for an unknown route.
 TXS_API enum txs_status txs_gl_create(const struct txs_gl_params *params, struct txs_gl **gl);
 
 // After the cache that uses it. Safe after context loss.
@@ -53,5 +77,8 @@ TXS_API enum txs_status txs_gl_texture(const struct txs_gl *gl, txs_object id,
 
 // The groups of GL state that the backend has changed since the last call, as enum txs_gl_state bits.
 TXS_API uint32_t txs_gl_take_changed_state(struct txs_gl *gl);
+
+// Lists the routes, from index 0 until TXS_ERR_INDEX. The strings are in static storage.
+TXS_API enum txs_status txs_gl_route(const struct txs_gl *gl, uint32_t index, struct txs_gl_route *route);
 
 #endif

@@ -1,0 +1,351 @@
+// What the files of the OpenGL backend share.
+//
+// transfer.c and clear.c choose how bytes travel. Three kinds of GL work carry them: pixel transfers
+// (pixels.c), compute kernels (kernels.c) and draws (draw.c).
+#ifndef TXS_GPU_BACKEND_GL_PRIVATE_H
+#define TXS_GPU_BACKEND_GL_PRIVATE_H
+
+#include "support/array.h"
+#include "support/base.h"
+
+#include <texsync/gl.h>
+
+#include <GL/glew.h>
+#include <stdatomic.h>
+
+// The order is the order of probing: a probe may rely on the routes above its own.
+enum txs_gl_route_id {
+    TXS_GL_DEVICE_ROUTE,
+    TXS_GL_RESET_SCISSOR,
+    TXS_GL_WHOLE_LEVEL_READS,
+    TXS_GL_WHOLE_LEVEL_DEPTH_READS,
+    TXS_GL_ONE_CUBE_FACE,
+    TXS_GL_CUBES_AS_ARRAYS,
+    TXS_GL_PARENT_TRANSFERS,
+    TXS_GL_FORMAT_VIEWS,
+    TXS_GL_NATIVE_S3TC,
+    TXS_GL_NATIVE_ETC2,
+    TXS_GL_NATIVE_ASTC,
+    TXS_GL_NATIVE_BPTC_VOLUMES,
+    TXS_GL_ASTC_COMPUTE,
+    TXS_GL_DEPTH_TWIN,
+    TXS_GL_COLOR_IMAGE_COPIES,
+    TXS_GL_DEPTH_IMAGE_COPIES,
+    TXS_GL_COMPRESSED_IMAGE_COPIES,
+    TXS_GL_NATIVE_MULTISAMPLE,
+    TXS_GL_CLIENT_READBACK,
+    TXS_GL_ROUTE_COUNT,
+};
+
+// How an element's bits in a pixel transfer differ from the guest's. convert.comp has the same values.
+enum txs_gl_conversion {
+    TXS_GL_CONVERT_NONE,
+    TXS_GL_CONVERT_NIBBLES,     // Each half of a byte becomes a byte.
+    TXS_GL_CONVERT_ROTATE,      // The top byte becomes the low one.
+    TXS_GL_CONVERT_FLOAT_DEPTH, // What the texture cannot hold stays in the storage's twin.
+};
+
+// How the host holds a format.
+struct txs_gl_format {
+    GLenum internal_format;
+    GLenum transfer_format; // Zero for compressed formats.
+    GLenum transfer_type;
+    uint8_t view_class;
+    uint8_t conversion; // enum txs_gl_conversion
+    bool swaps_red_and_blue;
+};
+
+// What is decided about a storage before it is made.
+struct txs_gl_plan {
+    struct txs_gl_format format; // For a decoded storage, of the decoded texels.
+    uint32_t host_el_size_B;     // In a pixel transfer.
+    uint32_t samples;            // Of the host's texture.
+    uint8_t samples_x;           // Elements in one of the guest's pixels.
+    uint8_t samples_y;
+    bool decoded;
+    bool clamps_depth;
+};
+
+struct txs_gl_storage {
+    struct txs_storage_desc desc;
+    const struct txs_format_info *info;
+    struct txs_gl_plan plan;
+    GLuint texture; // Owns the texels. Nearly always the name that the host binds.
+    GLenum target;
+    // Our own views of all of it, with 3D or array targets, made on first use. `raw` reads a plain colour
+    // format as unsigned integers, and any other as it is.
+    GLuint raw;
+    GLuint stencil;
+    // A buffer with the guest's bits, level after level, for TXS_GL_CONVERT_FLOAT_DEPTH.
+    GLuint twin;
+    bool twin_in_use; // Main queue only. Until the first upload the twin is all zeros.
+};
+
+enum txs_gl_object_kind {
+    TXS_GL_UNUSED,
+    TXS_GL_TEXTURE, // A storage or a view.
+    TXS_GL_SAMPLER,
+    TXS_GL_BUFFER,
+};
+
+struct txs_gl_object {
+    enum txs_gl_object_kind kind;
+    GLuint name;
+    union {
+        struct {
+            struct txs_gl_texture texture;
+            struct txs_gl_storage *storage; // Owned; NULL for a view.
+        };
+        uint8_t *mapping; // NULL for a device buffer.
+    };
+};
+
+// A txs_buffer_place with its buffer looked up. Slices follow each other only in tightly packed rows.
+struct txs_gl_place {
+    GLuint buffer;
+    uint8_t *mapping;
+    uint64_t offset_B;
+    uint32_t x_B;
+    uint32_t y_el;
+    struct txs_plane plane;
+};
+
+// Device buffers for bytes in transit. Each step of a route has its own, so that steps can nest.
+enum txs_gl_scratch {
+    TXS_GL_SCRATCH_REGION, // Between the download and the upload that make a copy or a clear.
+    TXS_GL_SCRATCH_GUEST,  // Rows of guest bits.
+    TXS_GL_SCRATCH_HOST,   // Rows of converted bits.
+    TXS_GL_SCRATCH_LEVEL,  // A whole level, of which a part is wanted.
+    TXS_GL_SCRATCH_TABLE,  // Parameters of a kernel.
+    TXS_GL_SCRATCH_COUNT,
+};
+
+struct txs_gl_program;
+
+// What belongs to one context. Only that context's thread touches it.
+struct txs_gl_queue {
+    struct txs_gl *gl;
+    GLenum error;                    // The gravest of this command so far.
+    bool host_modes_suspended;       // During this command.
+    uint32_t changed_state;          // enum txs_gl_state
+    struct txs_gl_program *programs; // Uniforms live in programs, so queues do not share them.
+    struct {
+        GLuint name;
+        uint64_t size_B;
+    } scratch[TXS_GL_SCRATCH_COUNT];
+    GLuint query; // Never run; it only serves to end the host's conditional rendering.
+    GLuint framebuffer;
+    GLuint vertex_array;
+    GLsync finishing;       // Covers the downloads before the latest `finish`.
+    bool has_new_downloads; // Since then.
+};
+
+struct txs_gl_fence {
+    GLsync sync;
+    uint64_t number;
+};
+
+struct txs_gl_fences {
+    pthread_mutex_t lock; // Guards the rest. Never held while waiting for the GPU.
+    pthread_cond_t created;
+    struct {
+        TXS_ARRAY(struct txs_gl_fence);
+    } pending; // Oldest first.
+    uint64_t latest;
+    uint64_t passed;
+    GLsync awaited; // By the worker, so it must not be deleted yet.
+};
+
+struct txs_gl_limits {
+    uint32_t size_px;
+    uint32_t volume_size_px;
+    uint32_t cube_size_px;
+    uint32_t layers;
+    uint32_t storage_alignment_B;
+    uint32_t storage_size_B;
+    uint32_t clip_distances;
+    uint32_t sample_counts[TXS_FORMAT_COUNT]; // Bit n: the format can have exactly n samples.
+    float anisotropy;                         // Zero without the extension.
+    bool has_mirror_clamp;
+    bool has_min_max_filter;
+    bool has_stencil_export;
+    bool is_compatibility;
+};
+
+// Chunks never move, so the worker can look an object up while the main queue adds others.
+#define TXS_GL_CHUNK_OBJECTS 1024U
+#define TXS_GL_CHUNKS 16384U
+
+struct txs_gl {
+    struct txs_backend backend;
+    struct txs_gl_params params;
+    struct txs_gl_limits limits;
+    bool routes[TXS_GL_ROUTE_COUNT];
+    const char *route_reasons[TXS_GL_ROUTE_COUNT];
+    struct txs_gl_queue queues[2]; // By enum txs_queue.
+    struct txs_gl_fences fences;
+    struct txs_gl_decoder *decoder;
+    pthread_mutex_t view_lock; // Guards the making of each storage's `raw` and `stencil`.
+    struct txs_gl_object *_Atomic chunks[TXS_GL_CHUNKS];
+};
+
+// formats.c
+
+// TXS_ERR_UNSUPPORTED, unlogged, if the driver cannot hold such a storage.
+enum txs_status txs_gl_plan(const struct txs_gl *gl, const struct txs_storage_desc *desc,
+                            struct txs_gl_plan *plan);
+// How `format` is held in a storage, or in a view of one, with this target.
+struct txs_gl_format txs_gl_format(enum txs_format format, enum txs_target target);
+// The unsigned integer format with elements of this size.
+struct txs_gl_format txs_gl_raw_format(uint32_t el_size_B);
+// Whether the driver is to be given this format, in a texture of this target.
+bool txs_gl_is_native(const struct txs_gl *gl, enum txs_format format, enum txs_target target);
+// Whether the format is an uncompressed one that an integer view can read.
+bool txs_gl_has_raw_bits(const struct txs_gl_format *format);
+// All of a level. Its `storage` is zero.
+struct txs_region txs_gl_level(const struct txs_gl_storage *storage, uint32_t level);
+void txs_gl_query_limits(struct txs_gl_limits *limits);
+enum txs_status txs_gl_describe(void *user, const struct txs_storage_desc *desc,
+                                struct txs_storage_traits *traits);
+
+// objects.c
+
+// These log an ID that is not in use, or names something else, and return TXS_ERR_HANDLE.
+enum txs_status txs_gl_find_storage(const struct txs_gl *gl, txs_object id, struct txs_gl_storage **storage);
+enum txs_status txs_gl_find_buffer(const struct txs_gl *gl, txs_object id, struct txs_gl_place *place);
+enum txs_status txs_gl_find_place(const struct txs_gl *gl, const struct txs_buffer_place *given,
+                                  struct txs_gl_place *place);
+// Gives `id` to the object, or deletes the object if that fails or GL has raised an error.
+enum txs_status txs_gl_add(struct txs_gl_queue *queue, txs_object id, const struct txs_gl_object *object);
+enum txs_status txs_gl_create_buffer(void *user, enum txs_queue queue, txs_object id,
+                                     enum txs_buffer_kind kind, uint64_t size_B, void **mapping);
+void txs_gl_destroy_object(void *user, txs_object id);
+void txs_gl_destroy_objects(struct txs_gl *gl);
+
+// textures.c, sampler.c
+
+// Makes a storage and the name that the host binds. The caller checks GL's errors.
+enum txs_status txs_gl_make_storage(struct txs_gl *gl, const struct txs_storage_desc *desc,
+                                    struct txs_gl_object *object);
+void txs_gl_delete_texture(const struct txs_gl_object *object);
+GLuint txs_gl_raw_view(struct txs_gl *gl, struct txs_gl_storage *storage);
+GLuint txs_gl_stencil_view(struct txs_gl *gl, struct txs_gl_storage *storage);
+GLenum txs_gl_raw_target(const struct txs_gl_storage *storage);
+enum txs_status txs_gl_create_storage(void *user, txs_object id, const struct txs_storage_desc *desc);
+enum txs_status txs_gl_create_view(void *user, txs_object id, const struct txs_view_desc *desc);
+enum txs_status txs_gl_create_sampler(void *user, txs_object id, const struct txs_sampler_desc *desc);
+
+// state.c
+
+// Every command starts with txs_gl_begin, which drops the errors that the host left pending, and ends with
+// txs_gl_check, which returns `status` unless GL has raised an error since.
+struct txs_gl_queue *txs_gl_begin(struct txs_gl *gl, enum txs_queue which);
+enum txs_status txs_gl_check(struct txs_gl_queue *queue, enum txs_status status, const char *command);
+// Set up tightly packed transfers from or to a buffer; zero for client memory.
+void txs_gl_set_unpack(struct txs_gl_queue *queue, GLuint buffer);
+void txs_gl_set_pack(struct txs_gl_queue *queue, GLuint buffer);
+// Stops the host's conditional rendering and transform feedback from applying to our shaders and clears.
+void txs_gl_suspend_host_modes(struct txs_gl_queue *queue);
+void txs_gl_bind_texture(struct txs_gl_queue *queue, GLuint unit, GLuint texture);
+void txs_gl_disable_scissor(struct txs_gl_queue *queue);
+// Tightly packed rows at the start of a scratch buffer. Its contents are lost.
+enum txs_status txs_gl_scratch(struct txs_gl_queue *queue, enum txs_gl_scratch which, uint32_t width_B,
+                               uint64_t rows, struct txs_gl_place *place);
+void txs_gl_release_queue(struct txs_gl_queue *queue);
+
+// program.c
+
+// Makes a program current, compiling it on first use. The sources have no #version line; `defines` is put
+// before them. Set uniforms with glUniform, at the locations that the source fixes.
+enum txs_status txs_gl_use_kernel(struct txs_gl_queue *queue, const char *source, const char *defines);
+enum txs_status txs_gl_use_pipeline(struct txs_gl_queue *queue, const char *vertex_source,
+                                    const char *fragment_source, const char *defines);
+// Binds bytes of a buffer as shader storage, and gives how far into the bound range they start.
+enum txs_status txs_gl_bind_bytes(struct txs_gl_queue *queue, GLuint binding, GLuint buffer,
+                                  struct txs_range bytes, uint32_t *start_B);
+// Binds a rectangle that starts at `place`, and sets the `Plane` uniform (plane.glsl) at `location`.
+enum txs_status txs_gl_bind_plane(struct txs_gl_queue *queue, GLuint binding, GLint location,
+                                  const struct txs_gl_place *place, uint32_t width_B, uint32_t height_el);
+// Runs the current kernel after all earlier work, and makes its writes visible to all later work.
+void txs_gl_dispatch(uint32_t groups_x, uint32_t groups_y, uint32_t groups_z);
+void txs_gl_delete_programs(struct txs_gl_queue *queue);
+
+// pixels.c: between a texture and tightly packed rows of host bits. Not for multisampled textures.
+
+void txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                         const struct txs_region *to, const struct txs_gl_place *from);
+enum txs_status txs_gl_read_pixels(struct txs_gl_queue *queue, const struct txs_gl_place *to,
+                                   struct txs_gl_storage *storage, const struct txs_region *from);
+void txs_gl_copy_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage *to_storage,
+                        const struct txs_region *to, const struct txs_gl_storage *from_storage,
+                        const struct txs_region *from);
+void txs_gl_clear_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                         const struct txs_region *region, const uint8_t *bits);
+
+// kernels.c, draw.c: one slice at a time.
+
+// One end of a move: a place in a plane or, if `storage` is set, the first slice of a region.
+struct txs_gl_end {
+    const struct txs_gl_place *place;
+    struct txs_gl_storage *storage;
+    const struct txs_region *region;
+};
+
+// Whether a kernel can write the storage. Kernels can read every uncompressed one.
+bool txs_gl_is_image(const struct txs_gl_storage *storage);
+enum txs_status txs_gl_move(struct txs_gl_queue *queue, struct txs_gl_end to, struct txs_gl_end from,
+                            uint32_t width_B, uint32_t height_el);
+// Gives each element `bits` where `mask` is set.
+enum txs_status txs_gl_fill(struct txs_gl_queue *queue, struct txs_gl_end to, uint32_t el_size_B,
+                            uint32_t width_el, uint32_t height_el, const uint8_t *bits, const uint8_t *mask);
+// Between tightly packed rows of guest bits and of host bits, for a region that has a conversion.
+enum txs_status txs_gl_convert(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
+                               const struct txs_region *region, const struct txs_gl_place *guest,
+                               const struct txs_gl_place *host, bool to_host);
+// Writes the lines that tell texels.glsl how a storage holds its bits. Returns their length.
+#define TXS_GL_DEFINES_SIZE_B 512
+size_t txs_gl_define_texels(char *defines, const struct txs_gl_storage *storage);
+// Writes host bits into a region by drawing: the only way into a multisampled texture.
+enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                            const struct txs_region *to, const struct txs_gl_place *from);
+// Clears the depth, unless that is NULL, and some stencil bits of whole pixels.
+void txs_gl_clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                             const struct txs_region *region, const float *depth, uint8_t stencil,
+                             uint8_t stencil_mask);
+
+// transfer.c, clear.c, spans.c
+
+// The commands of the backend table, on objects that have been looked up.
+enum txs_status txs_gl_write_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                    const struct txs_region *to, const struct txs_gl_place *from);
+enum txs_status txs_gl_read_region(struct txs_gl_queue *queue, const struct txs_gl_place *to,
+                                   struct txs_gl_storage *storage, const struct txs_region *from);
+enum txs_status txs_gl_copy_region(struct txs_gl_queue *queue, struct txs_gl_storage *to_storage,
+                                   const struct txs_region *to, struct txs_gl_storage *from_storage,
+                                   const struct txs_region *from);
+enum txs_status txs_gl_clear_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                    const struct txs_region *region, const uint8_t *bits,
+                                    const uint8_t *mask);
+// Steps `band` through a region: rows of one slice, few enough for a scratch buffer. Start with it zeroed.
+bool txs_gl_next_band(const struct txs_gl_storage *storage, const struct txs_region *region,
+                      struct txs_region *band);
+// Whether a region has all the samples of each of its pixels.
+bool txs_gl_has_whole_pixels(const struct txs_gl_storage *storage, const struct txs_region *region);
+enum txs_status txs_gl_copy_spans(void *user, txs_object to, txs_object from,
+                                  const struct txs_buffer_span *spans, uint32_t count);
+
+// fences.c
+
+void txs_gl_init_fences(struct txs_gl_fences *fences);
+void txs_gl_release_fences(struct txs_gl_fences *fences);
+enum txs_status txs_gl_fence(void *user, uint64_t number);
+enum txs_status txs_gl_wait(void *user, enum txs_queue queue, uint64_t number, uint64_t timeout_ns);
+enum txs_status txs_gl_finish(void *user, enum txs_queue queue, uint64_t timeout_ns);
+
+// routes.c, probes.c
+
+enum txs_status txs_gl_choose_routes(struct txs_gl *gl, const char *forced);
+// Decides one route from what the driver does, and gives the reason.
+bool txs_gl_probe(struct txs_gl *gl, enum txs_gl_route_id route, const char **reason);
+
+#endif

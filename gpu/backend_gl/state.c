@@ -1,0 +1,166 @@
+// The context state that commands depend on, GL's errors, and each context's own objects.
+#include "gpu/backend_gl/private.h"
+
+// GL keeps at most one flag for each kind of error, but a lost context may go on raising its own.
+#define MAX_ERROR_FLAGS 16
+#define MIN_SCRATCH_SIZE_B (256 * TXS_KIB)
+
+// Clears GL's error flags, and keeps the gravest in the queue.
+static void collect_errors(struct txs_gl_queue *queue)
+{
+    for (int i = 0; i < MAX_ERROR_FLAGS && queue->error != GL_CONTEXT_LOST; i++) {
+        GLenum error = glGetError();
+        if (error == GL_NO_ERROR)
+            break;
+        if (queue->error == GL_NO_ERROR || error == GL_OUT_OF_MEMORY || error == GL_CONTEXT_LOST)
+            queue->error = error;
+    }
+}
+
+// A lost context stays lost.
+static void forget_errors(struct txs_gl_queue *queue)
+{
+    if (queue->error != GL_CONTEXT_LOST)
+        queue->error = GL_NO_ERROR;
+}
+
+struct txs_gl_queue *txs_gl_begin(struct txs_gl *gl, enum txs_queue which)
+{
+    struct txs_gl_queue *queue = &gl->queues[which];
+    collect_errors(queue);
+    forget_errors(queue);
+    queue->host_modes_suspended = false;
+    return queue;
+}
+
+enum txs_status txs_gl_check(struct txs_gl_queue *queue, enum txs_status status, const char *command)
+{
+    const struct txs_log *log = &queue->gl->params.log;
+    collect_errors(queue);
+    GLenum error = queue->error;
+    forget_errors(queue);
+    if (error == GL_CONTEXT_LOST)
+        return txs_fail(log, TXS_ERR_CONTEXT_LOST, "%s: the OpenGL context is lost", command);
+    if (error == GL_OUT_OF_MEMORY)
+        return txs_fail(log, TXS_ERR_NO_GPU_MEMORY, "%s: the driver is out of memory", command);
+    if (error != GL_NO_ERROR && status == TXS_OK)
+        return txs_fail(log, TXS_ERR_BACKEND, "%s: OpenGL raised error 0x%04x", command, error);
+    return status;
+}
+
+// The parameters of compressed blocks matter only together with these.
+struct pixel_store {
+    GLenum binding;
+    GLenum alignment;
+    GLenum zeroed[6];
+};
+
+static void set_pixel_store(struct txs_gl_queue *queue, const struct pixel_store *store, GLuint buffer)
+{
+    glBindBuffer(store->binding, buffer);
+    glPixelStorei(store->alignment, 1);
+    for (size_t i = 0; i < TXS_LENGTH(store->zeroed); i++)
+        glPixelStorei(store->zeroed[i], 0);
+    queue->changed_state |= TXS_GL_STATE_PIXEL_STORE;
+}
+
+void txs_gl_set_unpack(struct txs_gl_queue *queue, GLuint buffer)
+{
+    static const struct pixel_store unpack = {
+        GL_PIXEL_UNPACK_BUFFER,
+        GL_UNPACK_ALIGNMENT,
+        {GL_UNPACK_ROW_LENGTH, GL_UNPACK_IMAGE_HEIGHT, GL_UNPACK_SKIP_PIXELS, GL_UNPACK_SKIP_ROWS,
+         GL_UNPACK_SKIP_IMAGES, GL_UNPACK_SWAP_BYTES},
+    };
+    set_pixel_store(queue, &unpack, buffer);
+}
+
+void txs_gl_set_pack(struct txs_gl_queue *queue, GLuint buffer)
+{
+    static const struct pixel_store pack = {
+        GL_PIXEL_PACK_BUFFER,
+        GL_PACK_ALIGNMENT,
+        {GL_PACK_ROW_LENGTH, GL_PACK_IMAGE_HEIGHT, GL_PACK_SKIP_PIXELS, GL_PACK_SKIP_ROWS,
+         GL_PACK_SKIP_IMAGES, GL_PACK_SWAP_BYTES},
+    };
+    set_pixel_store(queue, &pack, buffer);
+}
+
+// GL cannot be asked whether conditional rendering is active, but beginning it again fails just then. So a
+// host that left it off sees no error in its debug output.
+static void end_conditional_render(struct txs_gl_queue *queue)
+{
+    collect_errors(queue);
+    glBeginConditionalRender(queue->query, GL_QUERY_NO_WAIT);
+    if (glGetError() == GL_INVALID_OPERATION)
+        queue->changed_state |= TXS_GL_STATE_CONDITIONAL_RENDER;
+    glEndConditionalRender();
+}
+
+static void pause_transform_feedback(struct txs_gl_queue *queue)
+{
+    GLboolean active = GL_FALSE;
+    GLboolean paused = GL_FALSE;
+    glGetBooleanv(GL_TRANSFORM_FEEDBACK_ACTIVE, &active);
+    if (active)
+        glGetBooleanv(GL_TRANSFORM_FEEDBACK_PAUSED, &paused);
+    if (active && !paused) {
+        glPauseTransformFeedback();
+        queue->changed_state |= TXS_GL_STATE_TRANSFORM_FEEDBACK;
+    }
+}
+
+void txs_gl_suspend_host_modes(struct txs_gl_queue *queue)
+{
+    if (queue->host_modes_suspended || queue != &queue->gl->queues[TXS_QUEUE_MAIN])
+        return;
+    if (!queue->query)
+        glCreateQueries(GL_ANY_SAMPLES_PASSED, 1, &queue->query);
+    end_conditional_render(queue);
+    pause_transform_feedback(queue);
+    queue->host_modes_suspended = true;
+}
+
+void txs_gl_bind_texture(struct txs_gl_queue *queue, GLuint unit, GLuint texture)
+{
+    glBindTextureUnit(unit, texture);
+    glBindSampler(unit, 0);
+    queue->changed_state |= TXS_GL_STATE_TEXTURES;
+}
+
+void txs_gl_disable_scissor(struct txs_gl_queue *queue)
+{
+    glDisable(GL_SCISSOR_TEST);
+    queue->changed_state |= TXS_GL_STATE_SCISSOR;
+}
+
+enum txs_status txs_gl_scratch(struct txs_gl_queue *queue, enum txs_gl_scratch which, uint32_t width_B,
+                               uint64_t rows, struct txs_gl_place *place)
+{
+    GLuint *name = &queue->scratch[which].name;
+    uint64_t *size_B = &queue->scratch[which].size_B;
+    if (*size_B < width_B * rows) {
+        uint64_t wanted_B =
+            txs_round_up(txs_max64(width_B * rows, *size_B + *size_B / 2), MIN_SCRATCH_SIZE_B);
+        glDeleteBuffers(1, name);
+        glCreateBuffers(1, name);
+        glNamedBufferStorage(*name, (GLsizeiptr)wanted_B, NULL, GL_DYNAMIC_STORAGE_BIT);
+        *size_B = 0;
+        TXS_TRY(txs_gl_check(queue, TXS_OK, "making a scratch buffer"));
+        *size_B = wanted_B;
+    }
+    *place = (struct txs_gl_place){.buffer = *name, .plane = {.width_B = width_B, .row_stride_B = width_B}};
+    return TXS_OK;
+}
+
+void txs_gl_release_queue(struct txs_gl_queue *queue)
+{
+    txs_gl_delete_programs(queue);
+    for (size_t i = 0; i < TXS_LENGTH(queue->scratch); i++)
+        glDeleteBuffers(1, &queue->scratch[i].name);
+    glDeleteQueries(1, &queue->query);
+    glDeleteFramebuffers(1, &queue->framebuffer);
+    glDeleteVertexArrays(1, &queue->vertex_array);
+    glDeleteSync(queue->finishing);
+    *queue = (struct txs_gl_queue){.gl = queue->gl};
+}
