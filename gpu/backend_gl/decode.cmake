@@ -1,0 +1,17 @@
+# Without libastcenc, ASTC is always decoded by compute. -DCMAKE_DISABLE_FIND_PACKAGE_astcenc=ON leaves it out.
+find_package(astcenc CONFIG QUIET)
+if(astcenc_FOUND)
+    # The benchmark and the tests use these objects too.
+    add_library(texsync-astc OBJECT ${PROJECT_SOURCE_DIR}/shims/astc_codec.cpp)
+    target_include_directories(texsync-astc PUBLIC ${PROJECT_SOURCE_DIR}/shims ${PROJECT_SOURCE_DIR}/include)
+    target_compile_definitions(texsync-astc PRIVATE ASTCENC_DYNAMIC_LIBRARY INTERFACE TXS_HAVE_ASTCENC)
+    target_link_libraries(texsync-astc PUBLIC astcenc::astcenc)
+    # C++ sees the function txs_format_info as hiding a constructor.
+    target_compile_options(texsync-astc PRIVATE -Wno-shadow)
+
+    target_sources(texsync PRIVATE $<TARGET_OBJECTS:texsync-astc>)
+    target_compile_definitions(texsync PRIVATE TXS_HAVE_ASTCENC)
+    target_link_libraries(texsync PRIVATE astcenc::astcenc stdc++)
+else()
+    message(STATUS "libastcenc was not found: ASTC will be decoded by compute on every driver")
+endif()

@@ -1,0 +1,31 @@
+// What the decoders share. A dispatch writes a rectangle of one slice, and a workgroup 8x8 blocks of it.
+layout(local_size_x = 8, local_size_y = 8) in;
+
+layout(location = 0) uniform uvec3 origin_px; // With the slice.
+layout(location = 1) uniform uvec2 size_px;
+layout(location = 2) uniform uvec2 size_el;
+layout(location = 3) uniform uvec2 footprint_px;
+layout(location = 4) uniform uint first_B; // Of the rectangle's blocks, which lie in tight rows.
+layout(location = 5) uniform uint variant; // Which of its formats a decoder is given.
+
+// The storage's raw view. IMAGE is its type, and PLACE picks its coordinates from x, y and the slice.
+layout(binding = 0) writeonly uniform IMAGE texels;
+
+// The host's bits for a texel of the rectangle.
+uvec2 decode_texel(uvec2 px);
+
+// Neighbouring invocations take neighbouring texels, so that their stores coalesce.
+void store_texels()
+{
+    uvec2 begin = gl_WorkGroupID.xy * 8u * footprint_px;
+    uvec2 end = min(begin + 8u * footprint_px, size_px);
+    for (uint y = begin.y + gl_LocalInvocationID.y; y < end.y; y += 8u) {
+        for (uint x = begin.x + gl_LocalInvocationID.x; x < end.x; x += 8u)
+            imageStore(texels, ivec3(origin_px + uvec3(x, y, 0)).PLACE, decode_texel(uvec2(x, y)).xyxy);
+    }
+}
+
+uint field(uint word, uint at, uint count)
+{
+    return (word >> at) & ((1u << count) - 1u);
+}

@@ -1,0 +1,25 @@
+// Copies the texels of a compressed 2D texture, which the driver decodes.
+#include "decode.glsl"
+
+layout(binding = 0) uniform sampler2D blocks;
+
+// `variant`: how the host holds the texels.
+const uint UNORM8 = 0u;
+const uint UNORM16 = 1u;
+const uint SNORM16 = 2u;
+const uint HALF = 3u;
+
+uvec2 decode_texel(uvec2 px)
+{
+    vec4 colour = texelFetch(blocks, ivec2(px), 0);
+    if (variant == HALF)
+        return uvec2(packHalf2x16(colour.rg), packHalf2x16(colour.ba));
+    return uvec2(variant == UNORM8    ? packUnorm4x8(colour)
+                 : variant == UNORM16 ? packUnorm2x16(colour.rg)
+                                      : packSnorm2x16(colour.rg));
+}
+
+void main()
+{
+    store_texels();
+}
