@@ -1,0 +1,74 @@
+// The benchmark's harness. A row times texsync beside its baseline, and checks what both produced.
+#ifndef CLI_BENCH_H
+#define CLI_BENCH_H
+
+#include "host.h"
+
+#include <glib.h>
+
+enum unit {
+    UNIT_MEMCPYS, // Lower is better, for these two.
+    UNIT_PERCENT,
+    UNIT_SPEEDUP, // Higher is better, for these two.
+    UNIT_GTEXELS_PER_S,
+};
+
+// One run of one row.
+struct trial {
+    struct host *host; // Open, if the row's family needs OpenGL.
+    double value;      // In the row's unit.
+    struct cJSON *details;
+    char *failure;
+};
+
+struct row {
+    const char *name;
+    enum unit unit;
+    double target;
+    void (*run)(struct trial *trial, const void *argument);
+    const void *argument;
+};
+
+// Each family has a file, and a line in main.c. Its rows end with one that has no name.
+extern const struct row tiling_rows[];
+
+// Fails the trial unless the condition holds, and returns the condition. The first message is kept.
+__attribute__((format(printf, 3, 4))) bool check(struct trial *trial, bool holds, const char *format, ...);
+bool check_status(struct trial *trial, enum txs_status status, const char *what);
+bool check_bytes(struct trial *trial, const void *got, const void *expected, size_t size_B, const char *what);
+
+// Reports a figure beside the row's value. Its name ends in its unit.
+void add_detail(struct trial *trial, const char *name, double value);
+
+// Each side does one round of the work, and returns the nanoseconds that count.
+struct contest {
+    double (*ours)(void *user);
+    double (*baseline)(void *user);
+    void *user;
+    uint32_t warm_ups;  // Rounds that do not count. Default: 2.
+    uint32_t budget_ms; // Rounds go on for so long, and at least five times. Default: 300.
+};
+
+struct medians {
+    double ours_ns;
+    double baseline_ns;
+};
+
+// Lets the sides take turns, so that noise strikes both alike, and adds their medians to the details.
+struct medians run_contest(struct trial *trial, const struct contest *contest);
+
+// Sorts the samples. `percent` is 50 for the median and 100 for the maximum.
+double percentile(double *samples, size_t count, double percent);
+
+double now_ns(void);
+
+// Different bytes at each call, and the same in each run.
+void fill_random(void *bytes, size_t size_B);
+
+// Whole pages of random bytes. Release them with g_aligned_free.
+uint8_t *random_pages(size_t size_B);
+
+// A memcpy that the compiler cannot shorten or remove.
+extern void *(*volatile const opaque_memcpy)(void *, const void *, size_t);
+
+#endif

@@ -1,0 +1,165 @@
+// texsync bench: picks rows, runs them, and reports each against its target.
+#include "bench.h"
+#include "commands.h"
+
+#include <cJSON.h>
+#include <math.h>
+
+static const struct family {
+    const struct row *rows;
+    bool needs_gl;
+} families[] = {
+    {tiling_rows, false},
+};
+
+static const struct {
+    const char *name;
+    bool higher_is_better;
+} units[] = {
+    [UNIT_MEMCPYS] = {"x memcpy", false},
+    [UNIT_PERCENT] = {"%", false},
+    [UNIT_SPEEDUP] = {"x faster", true},
+    [UNIT_GTEXELS_PER_S] = {"Gtexel/s", true},
+};
+
+static const char about[] =
+    "Runs the rows whose names start with a ROW-PREFIX, or all of them. Each is timed beside its baseline "
+    "on\n"
+    "random data, its bytes are checked, and its median is compared with its target. The targets of the\n"
+    "OpenGL rows are for an NVIDIA GPU.\n\n"
+    "Exit status: 0 every row gave the right bytes, whether it met its target or not; 1 a row failed;\n"
+    "2 wrong usage; 3 rows were skipped for want of an OpenGL driver.\n";
+
+struct session {
+    int json;
+    int list;
+    char *routes;
+    cJSON *results;
+    struct host *host;
+    enum txs_status host_status;
+    int exit_status;
+};
+
+static bool is_selected(const struct row *row, char **prefixes)
+{
+    for (char **prefix = prefixes; *prefix; prefix++)
+        if (g_str_has_prefix(row->name, *prefix))
+            return true;
+    return !prefixes[0];
+}
+
+static bool names_a_row(const char *prefix)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        for (const struct row *row = families[i].rows; row->name; row++)
+            if (g_str_has_prefix(row->name, prefix))
+                return true;
+    return false;
+}
+
+static bool meets_target(const struct row *row, const struct trial *trial)
+{
+    return !trial->failure &&
+           (units[row->unit].higher_is_better ? trial->value >= row->target : trial->value <= row->target);
+}
+
+static void print_result(const struct row *row, const struct trial *trial)
+{
+    if (trial->failure) {
+        print_line(stdout, "%-22s FAILED: %s", row->name, trial->failure);
+        return;
+    }
+    printf("%-22s %8.2f %-8s  target %s %-4g  %-6s", row->name, trial->value, units[row->unit].name,
+           units[row->unit].higher_is_better ? ">=" : "<=", row->target,
+           meets_target(row, trial) ? "met" : "MISSED");
+    for (const cJSON *detail = trial->details->child; detail; detail = detail->next)
+        printf(" %s=%.*f", detail->string, detail->valuedouble < 1000 ? 1 : 0, detail->valuedouble);
+    putchar('\n');
+    fflush(stdout);
+}
+
+static void record_result(cJSON *results, const struct row *row, const struct trial *trial)
+{
+    cJSON *result = cJSON_CreateObject();
+    cJSON_AddStringToObject(result, "name", row->name);
+    cJSON_AddNumberToObject(result, "value", trial->failure ? NAN : trial->value);
+    cJSON_AddStringToObject(result, "unit", units[row->unit].name);
+    cJSON_AddNumberToObject(result, "target", row->target);
+    cJSON_AddBoolToObject(result, "met", meets_target(row, trial));
+    cJSON_AddItemToObject(result, "details", cJSON_Duplicate(trial->details, true));
+    if (trial->failure)
+        cJSON_AddStringToObject(result, "failure", trial->failure);
+    cJSON_AddItemToArray(results, result);
+}
+
+// Only when a row needs it, and only once.
+static bool open_host(struct session *session)
+{
+    if (!session->host && session->host_status == TXS_OK)
+        session->host_status = host_open(&(struct host_params){.routes = session->routes}, &session->host);
+    if (!session->host && session->exit_status == EXIT_PASSED)
+        session->exit_status = session->host_status == TXS_ERR_ARGUMENT ? EXIT_BAD_INPUT : EXIT_NO_DRIVER;
+    return session->host;
+}
+
+static void run_row(struct session *session, const struct family *family, const struct row *row)
+{
+    struct trial trial = {.value = NAN, .details = cJSON_CreateObject()};
+    if (check(&trial, !family->needs_gl || open_host(session), "OpenGL could not be set up")) {
+        trial.host = session->host;
+        g_random_set_seed(g_str_hash(row->name));
+        row->run(&trial, row->argument);
+        if (trial.failure)
+            session->exit_status = EXIT_CHECK_FAILED;
+    }
+    if (session->json)
+        record_result(session->results, row, &trial);
+    else
+        print_result(row, &trial);
+    cJSON_Delete(trial.details);
+    g_free(trial.failure);
+}
+
+static void run_rows(struct session *session, char **prefixes)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
+        for (const struct row *row = families[i].rows; row->name; row++) {
+            if (!is_selected(row, prefixes))
+                continue;
+            if (session->list)
+                puts(row->name);
+            else
+                run_row(session, &families[i], row);
+        }
+    }
+}
+
+int bench_main(int argc, const char **argv)
+{
+    struct session session = {.exit_status = EXIT_PASSED};
+    struct poptOption options[] = {
+        {"json", 0, POPT_ARG_NONE, &session.json, 0,
+         "Print an array of {name, value, unit, target, met, details}", NULL},
+        {"list", 0, POPT_ARG_NONE, &session.list, 0, "Print the rows' names, and run nothing", NULL},
+        {"routes", 0, POPT_ARG_STRING, &session.routes, 0, "Force routes of the OpenGL backend on or off",
+         "NAME,no-NAME"},
+        POPT_TABLEEND,
+    };
+    g_auto(GStrv) prefixes =
+        parse_command_line(argc, argv, &(struct command_line){"[ROW-PREFIX...]", about, options});
+    g_autofree char *routes = session.routes;
+    for (char **prefix = prefixes; *prefix; prefix++)
+        if (!names_a_row(*prefix))
+            return usage_error("no row starts with '%s'; --list names them", *prefix);
+
+    session.results = cJSON_CreateArray();
+    run_rows(&session, prefixes);
+    if (session.json && !session.list) {
+        char *text = cJSON_Print(session.results);
+        puts(text);
+        cJSON_free(text);
+    }
+    cJSON_Delete(session.results);
+    host_close(&session.host);
+    return session.exit_status;
+}
