@@ -60,51 +60,84 @@ INLINE void copy_gob(struct cursor at)
     }
 }
 
-// Copies from `unit_B` to twice as many bytes, by two moves that may overlap.
-INLINE void copy_ends(struct cursor at, uint32_t size_B, uint32_t unit_B)
+// The rows of a GOB that a strip covers. The cursor is at the first of them among the rows, and at the GOB's
+// top on the tiled side.
+struct strip {
+    uint32_t first_el;
+    uint32_t height_el;
+};
+
+INLINE void copy_rows_of_gob(struct cursor at, struct strip strip)
 {
-    memcpy(at.to, at.from, unit_B);
-    memcpy(at.to + size_B - unit_B, at.from + size_B - unit_B, unit_B);
+    for (uint32_t y = 0; y < strip.height_el; y++) {
+        struct cursor row = advance(at, txs_offset_in_gob_B(0, strip.first_el + y), 0, y);
+        UNROLL
+        for (uint32_t x = 0; x < TXS_GOB_WIDTH_B; x += TXS_GOB_RUN_B) {
+            struct cursor run = advance(row, txs_offset_in_gob_B(x, 0), x, 0);
+            memcpy(run.to, run.from, TXS_GOB_RUN_B);
+        }
+    }
 }
 
-INLINE void copy_within_run(struct cursor at, uint32_t size_B)
+// Copies from `unit_B` to twice as many bytes of each row, by two moves that may overlap.
+INLINE void copy_column_by(struct cursor at, struct strip strip, uint32_t width_B, uint32_t unit_B)
 {
-    if (size_B == TXS_GOB_RUN_B)
-        memcpy(at.to, at.from, TXS_GOB_RUN_B);
-    else if (size_B >= 8)
-        copy_ends(at, size_B, 8);
-    else if (size_B >= 4)
-        copy_ends(at, size_B, 4);
-    else if (size_B >= 2)
-        copy_ends(at, size_B, 2);
+    UNROLL
+    for (uint32_t y = 0; y < strip.height_el; y++) {
+        struct cursor run = advance(at, txs_offset_in_gob_B(0, strip.first_el + y), 0, y);
+        memcpy(run.to, run.from, unit_B);
+        if (width_B > unit_B)
+            memcpy(run.to + width_B - unit_B, run.from + width_B - unit_B, unit_B);
+    }
+}
+
+// A column is at most one run wide.
+INLINE void copy_column(struct cursor at, struct strip strip, uint32_t width_B)
+{
+    if (width_B == TXS_GOB_RUN_B)
+        copy_column_by(at, strip, TXS_GOB_RUN_B, TXS_GOB_RUN_B);
+    else if (width_B >= 8)
+        copy_column_by(at, strip, width_B, 8);
+    else if (width_B >= 4)
+        copy_column_by(at, strip, width_B, 4);
+    else if (width_B >= 2)
+        copy_column_by(at, strip, width_B, 2);
     else
-        *at.to = *at.from;
+        copy_column_by(at, strip, 1, 1);
 }
 
-// `at` is the GOB's start on the tiled side, and the part's start among the rows.
-INLINE void copy_part_of_gob(struct cursor at, struct txs_rect part)
+INLINE void copy_columns_of_gob(struct cursor at, struct strip strip, uint32_t first_B, uint32_t width_B)
 {
-    for (uint32_t x = 0, size_B; x < part.width_B; x += size_B) {
-        size_B = txs_min32(part.width_B - x, TXS_GOB_RUN_B - (part.x_B + x) % TXS_GOB_RUN_B);
-        for (uint32_t y = 0; y < part.height_el; y++)
-            copy_within_run(advance(at, txs_offset_in_gob_B(part.x_B + x, part.y_el + y), x, y), size_B);
+    for (uint32_t x = 0; x < width_B;) {
+        uint32_t column_B = txs_min32(width_B - x, TXS_GOB_RUN_B - (first_B + x) % TXS_GOB_RUN_B);
+        copy_column(advance(at, txs_offset_in_gob_B(first_B + x, 0), x, 0), strip, column_B);
+        x += column_B;
     }
 }
 
-// A strip is the part of the rectangle that lies in one row of GOBs.
-INLINE void copy_strip(struct cursor at, uint32_t gob_stride_B, struct txs_rect strip)
+// How a rectangle's width falls on GOBs: the end of one, some whole ones, and the start of another.
+struct span {
+    uint32_t first_B; // Within its GOB.
+    uint32_t head_B;
+    uint32_t gobs;
+    uint32_t tail_B;
+    uint32_t gob_stride_B;
+};
+
+INLINE void copy_strip(struct cursor at, struct span span, struct strip strip)
 {
-    uint64_t tiled_B = 0;
-    for (uint32_t x = 0; x < strip.width_B;) {
-        struct txs_rect part = {(strip.x_B + x) % TXS_GOB_WIDTH_B, strip.y_el, 0, strip.height_el};
-        part.width_B = txs_min32(strip.width_B - x, TXS_GOB_WIDTH_B - part.x_B);
-        if (part.width_B == TXS_GOB_WIDTH_B && part.height_el == TXS_GOB_HEIGHT_EL)
-            copy_gob(advance(at, tiled_B, x, 0));
+    if (span.head_B) {
+        copy_columns_of_gob(at, strip, span.first_B, span.head_B);
+        at = advance(at, span.gob_stride_B, span.head_B, 0);
+    }
+    for (uint32_t i = 0; i < span.gobs; i++) {
+        if (strip.height_el == TXS_GOB_HEIGHT_EL)
+            copy_gob(at);
         else
-            copy_part_of_gob(advance(at, tiled_B, x, 0), part);
-        x += part.width_B;
-        tiled_B += gob_stride_B;
+            copy_rows_of_gob(at, strip);
+        at = advance(at, span.gob_stride_B, TXS_GOB_WIDTH_B, 0);
     }
+    copy_columns_of_gob(at, strip, 0, span.tail_B);
 }
 
 INLINE void copy_pitch_rows(struct cursor at, struct txs_plane plane, struct txs_rect rect)
@@ -121,12 +154,20 @@ INLINE void copy_rect(struct cursor at, struct txs_plane plane, struct txs_rect 
         copy_pitch_rows(at, plane, rect);
         return;
     }
-    struct txs_rect strip = rect;
-    for (uint32_t y = 0; y < rect.height_el; y += strip.height_el) {
-        strip.y_el = rect.y_el + y;
-        strip.height_el = txs_min32(rect.height_el - y, TXS_GOB_HEIGHT_EL - strip.y_el % TXS_GOB_HEIGHT_EL);
-        copy_strip(advance(at, txs_gob_offset_B(&plane, strip.x_B, strip.y_el), 0, y), plane.block_stride_B,
-                   strip);
+    struct span span = {.first_B = rect.x_B % TXS_GOB_WIDTH_B, .gob_stride_B = plane.block_stride_B};
+    span.head_B = span.first_B ? txs_min32(rect.width_B, TXS_GOB_WIDTH_B - span.first_B) : 0;
+    span.gobs = (rect.width_B - span.head_B) / TXS_GOB_WIDTH_B;
+    span.tail_B = (rect.width_B - span.head_B) % TXS_GOB_WIDTH_B;
+    for (uint32_t y = 0; y < rect.height_el;) {
+        struct strip strip = {.first_el = (rect.y_el + y) % TXS_GOB_HEIGHT_EL};
+        strip.height_el = txs_min32(rect.height_el - y, TXS_GOB_HEIGHT_EL - strip.first_el);
+        struct cursor start = advance(at, txs_gob_offset_B(&plane, rect.x_B, rect.y_el + y), 0, y);
+        // Whole strips get a copy of their own, in which all loops over rows are unrolled.
+        if (strip.height_el == TXS_GOB_HEIGHT_EL)
+            copy_strip(start, span, (struct strip){0, TXS_GOB_HEIGHT_EL});
+        else
+            copy_strip(start, span, strip);
+        y += strip.height_el;
     }
 }
 
