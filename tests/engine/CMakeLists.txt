@@ -1,0 +1,5 @@
+texsync_add_test(engine texsync-reference)
+texsync_add_folders(test-engine rig)
+target_compile_definitions(test-engine PRIVATE RIG_HAS_TRACKER=$<BOOL:${TEXSYNC_TRACKER}>
+                           RIG_HAS_GL=$<TARGET_EXISTS:texsync-host>)
+target_link_libraries(test-engine PRIVATE $<TARGET_NAME_IF_EXISTS:texsync-host>)

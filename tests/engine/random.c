@@ -1,0 +1,177 @@
+// Seeded guest programs against the reference model, in every way that the library can be set up.
+#include "rig/rig.h"
+
+#include <criterion/criterion.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    FAKE_PROGRAMS = 100,
+    GL_PROGRAMS = 12,
+    SEEDS_PER_SETUP = 1000000
+};
+
+#define WITHOUT(shortcuts) .cache.disabled_shortcuts = TXS_SHORTCUT_##shortcuts
+#define ON_COMPLETION .cache.fence_style = TXS_FENCE_ON_COMPLETION
+#define NO_BUDGET .cache.budget_B = 1
+#define DEVICE_ROUTE .fake.device_route = true
+
+static char running[128];
+
+static void name_the_program(int signal_number)
+{
+    (void)!write(STDERR_FILENO, running, strlen(running));
+    raise(signal_number);
+}
+
+// A crash leaves no verdict, so it names its seed.
+static void watch_for_crashes(void)
+{
+    static const int signals[] = {SIGSEGV, SIGABRT, SIGFPE, SIGALRM};
+    for (size_t i = 0; i < REF_LENGTH(signals); i++)
+        sigaction(signals[i], &(struct sigaction){.sa_handler = name_the_program, .sa_flags = SA_RESETHAND},
+                  NULL);
+}
+
+static bool passes(struct rig *rig, struct setup setup, const struct ref_program *program)
+{
+    enum {
+        MOST_SECONDS = 120
+    };
+    alarm(MOST_SECONDS);
+    setup.memory_B = program->memory_B;
+    enum txs_status status = rig_open(rig, &setup);
+    bool is_well = verdict_check(&rig->verdict, status == TXS_OK, "setting up: %s", txs_status_text(status));
+    for (rig->step = 0; is_well && rig->step < program->count; rig->step++) {
+        const struct ref_step *step = &program->steps[rig->step];
+        is_well = !ref_is_defined(&rig->model, step) || rig_run(rig, step);
+    }
+    rig_close(rig);
+    return !rig->verdict.failed;
+}
+
+// Takes an element out of an array, and puts it back unless the program still fails.
+static void try_without(const struct setup *setup, struct ref_program *program, void *array, uint32_t *count,
+                        size_t size_B, uint32_t index, struct verdict *verdict)
+{
+    struct ref_step kept;
+    uint8_t *element = (uint8_t *)array + index * size_B;
+    size_t rest_B = (--*count - index) * size_B;
+    memcpy(&kept, element, size_B);
+    memmove(element, element + size_B, rest_B);
+    struct rig rig;
+    if (!passes(&rig, *setup, program)) {
+        memcpy(verdict->message, rig.verdict.message, sizeof verdict->message);
+        return;
+    }
+    memmove(element + size_B, element, rest_B);
+    memcpy(element, &kept, size_B);
+    ++*count;
+}
+
+static void shrink(const struct setup *setup, struct ref_program *program, struct verdict *verdict)
+{
+    for (uint32_t i = program->count; i--;) {
+        struct ref_draw *draw = program->steps[i].op == REF_DRAW ? &program->steps[i].draw : NULL;
+        uint32_t count = program->count;
+        try_without(setup, program, program->steps, &program->count, sizeof *program->steps, i, verdict);
+        if (!draw || program->count < count)
+            continue;
+        for (uint32_t k = draw->stage_count; k--;)
+            try_without(setup, program, draw->stages, &draw->stage_count, sizeof *draw->stages, k, verdict);
+        for (uint32_t k = draw->output_count; k--;)
+            try_without(setup, program, draw->outputs, &draw->output_count, sizeof *draw->outputs, k,
+                        verdict);
+    }
+}
+
+static void report(const struct setup *setup, struct ref_program *program, struct verdict *verdict)
+{
+    // One step's removal may free another that was tried before it.
+    shrink(setup, program, verdict);
+    shrink(setup, program, verdict);
+    fprintf(stderr, "# %s# %s\n", running, verdict->message);
+    ref_print_trace(stderr, program);
+}
+
+static void run_programs(struct setup setup, uint64_t first_seed)
+{
+    const char *scale = getenv("TEXSYNC_TEST_SCALE"), *only = getenv("TEXSYNC_TEST_SEED");
+    uint64_t count = (uint64_t)((setup.gl ? GL_PROGRAMS : FAKE_PROGRAMS) * (scale ? strtod(scale, NULL) : 1));
+    if (only) {
+        first_seed = strtoull(only, NULL, 0);
+        count = 1;
+    }
+    if (setup.tracker && !RIG_HAS_TRACKER)
+        cr_skip_test("this build has no tracker");
+    if (setup.gl && !gl_gpu_open(setup.one_context, setup.threaded))
+        cr_skip_test("no OpenGL 4.5 driver");
+    watch_for_crashes();
+    for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
+        snprintf(running, sizeof running, "TEXSYNC_TEST_SEED=%" PRIu64 " test-engine --filter %s\n", seed,
+                 setup.name);
+        // Half of the time, the GPU never runs unasked.
+        setup.fake.seed = seed % 2 * seed;
+        struct ref_program program = ref_generate(seed);
+        struct rig rig;
+        bool passed = passes(&rig, setup, &program);
+        if (!passed)
+            report(&setup, &program, &rig.verdict);
+        free(program.steps);
+        if (!passed)
+            cr_assert_fail("%s%s", running, rig.verdict.message);
+    }
+}
+
+static uint64_t first_seed_of(const char *name)
+{
+    uint64_t state = 0;
+    for (; *name; name++)
+        state = ref_next(&state) + (uint8_t)*name;
+    return (uint64_t)ref_below(&state, SEEDS_PER_SETUP) * SEEDS_PER_SETUP;
+}
+
+#define PROGRAMS(backend, title, ...)                                                                        \
+    Test(random_##backend, title)                                                                            \
+    {                                                                                                        \
+        struct setup setup = {.name = "random_" #backend "/" #title, __VA_ARGS__};                           \
+        setup.gl = strcmp(#backend, "gl") == 0;                                                              \
+        run_programs(setup, first_seed_of(setup.name));                                                      \
+    }
+
+PROGRAMS(fake, plain, .gl = false)
+PROGRAMS(fake, device_route, DEVICE_ROUTE)
+PROGRAMS(fake, device_route_forced, DEVICE_ROUTE, WITHOUT(VIEWS | TXS_SHORTCUT_IMAGE_COPIES))
+PROGRAMS(fake, decoded, .fake.decodes = true)
+PROGRAMS(fake, decoded_on_the_device, .fake.decodes = true, DEVICE_ROUTE)
+PROGRAMS(fake, without_views, WITHOUT(VIEWS))
+PROGRAMS(fake, without_image_copies, DEVICE_ROUTE, WITHOUT(IMAGE_COPIES))
+PROGRAMS(fake, without_device_route, DEVICE_ROUTE, WITHOUT(DEVICE_ROUTE))
+PROGRAMS(fake, without_partial, DEVICE_ROUTE, WITHOUT(PARTIAL))
+PROGRAMS(fake, without_hash, WITHOUT(HASH))
+PROGRAMS(fake, without_prefetch, WITHOUT(PREFETCH))
+PROGRAMS(fake, without_threads, WITHOUT(THREADS))
+PROGRAMS(fake, without_shortcuts, DEVICE_ROUTE, WITHOUT(ALL))
+PROGRAMS(fake, clean_stages_disabled, .policy = TXS_CLEAN_STAGE_DISABLED)
+PROGRAMS(fake, no_budget, NO_BUDGET, .guest_thread = true)
+PROGRAMS(fake, no_budget_on_the_device, NO_BUDGET, DEVICE_ROUTE, .fake.decodes = true)
+PROGRAMS(fake, guest_thread, DEVICE_ROUTE, .guest_thread = true)
+PROGRAMS(fake, on_completion, ON_COMPLETION, .guest_thread = true)
+PROGRAMS(fake, large_pages, .page_size_B = 16384, .guest_thread = true)
+PROGRAMS(fake, coarse_protection, .max_runs = 4, DEVICE_ROUTE)
+PROGRAMS(fake, tracker, .tracker = true, .guest_thread = true)
+PROGRAMS(fake, tracker_with_large_pages, .tracker = true, .page_size_B = 16384, DEVICE_ROUTE)
+PROGRAMS(fake, one_context, .one_context = true, .guest_thread = true)
+PROGRAMS(fake, one_context_on_completion, .one_context = true, .guest_thread = true, ON_COMPLETION)
+PROGRAMS(fake, threaded, .threaded = true, .guest_thread = true, DEVICE_ROUTE)
+PROGRAMS(fake, threaded_with_one_context, .threaded = true, .one_context = true, .guest_thread = true)
+PROGRAMS(gl, tracker, .tracker = true, .guest_thread = true)
+PROGRAMS(gl, byte_route, WITHOUT(VIEWS | TXS_SHORTCUT_IMAGE_COPIES))
+PROGRAMS(gl, without_shortcuts, WITHOUT(ALL), .policy = TXS_CLEAN_STAGE_DISABLED)
+PROGRAMS(gl, no_budget, NO_BUDGET, .guest_thread = true)
+PROGRAMS(gl, large_pages_on_completion, .page_size_B = 16384, .guest_thread = true, ON_COMPLETION)
+PROGRAMS(gl, one_context, .one_context = true, .tracker = true, .guest_thread = true)
+PROGRAMS(gl, threaded, .threaded = true, .guest_thread = true)

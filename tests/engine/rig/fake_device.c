@@ -1,0 +1,248 @@
+#include "fake_device.h"
+
+#include "tests/reference/surface.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_SIZE_PX = 16384,
+    DECODED_PIXEL_B = 4
+};
+
+struct txs_region fake_level(const struct txs_storage_desc *desc, uint32_t level)
+{
+    struct ref_format format = ref_format(desc->format);
+    return (struct txs_region){
+        .level = level,
+        .width_el =
+            REF_DIV_UP(ref_minify(desc->width_px, level), format.width_px) * ref_samples_x(desc->samples),
+        .height_el =
+            REF_DIV_UP(ref_minify(desc->height_px, level), format.height_px) * ref_samples_y(desc->samples),
+        .slice_count = ref_minify(desc->slices, desc->target == TXS_TARGET_3D ? level : 0),
+    };
+}
+
+static uint64_t region_size_el(const struct txs_region *region)
+{
+    return (uint64_t)region->width_el * region->height_el * region->slice_count;
+}
+
+uint64_t fake_level_offset_B(const struct txs_storage_desc *desc, uint32_t level)
+{
+    uint64_t size_el = 0;
+    for (uint32_t i = 0; i < level; i++) {
+        struct txs_region whole = fake_level(desc, i);
+        size_el += region_size_el(&whole);
+    }
+    return size_el * ref_format(desc->format).el_size_B;
+}
+
+// The classes are much like OpenGL's: colours go by size, and blocks copy to and from colours of their size.
+enum txs_status fake_describe(const struct fake_params *params, const struct txs_storage_desc *desc,
+                              struct txs_storage_traits *traits)
+{
+    if (REF_MAX(REF_MAX(desc->width_px, desc->height_px), desc->slices) > MAX_SIZE_PX)
+        return TXS_ERR_UNSUPPORTED;
+    struct ref_format format = ref_format(desc->format);
+    uint32_t bits_class = format.depth_stencil ? TXS_MAX_EL_SIZE_B + desc->format : format.el_size_B;
+    *traits = (struct txs_storage_traits){
+        .size_B = fake_level_offset_B(desc, desc->levels),
+        .view_class = format.depth_stencil || format.compressed ? 0 : format.el_size_B,
+        .copy_class = bits_class | desc->samples << 8,
+        .flags = params->device_route ? TXS_STORAGE_DEVICE_ROUTE : 0,
+    };
+    bool host_lacks_it =
+        desc->format >= TXS_FORMAT_ASTC_4X4_UNORM || (format.compressed && desc->target == TXS_TARGET_3D);
+    if (params->decodes && host_lacks_it) {
+        traits->flags |= TXS_STORAGE_DECODED;
+        traits->copy_class = 0;
+        traits->size_B =
+            traits->size_B / format.el_size_B * format.width_px * format.height_px * DECODED_PIXEL_B;
+    }
+    return TXS_OK;
+}
+
+struct txs_region fake_job_region(const struct fake_object *view, const struct shader_job *job)
+{
+    uint32_t el_B = ref_format(view->view.format).el_size_B;
+    return (struct txs_region){
+        .level = view->view.first_level + job->binding.level + job->level,
+        .x_el = job->rect.x_B / el_B,
+        .y_el = job->rect.y_el,
+        .slice = view->view.first_layer + job->binding.layer + job->layer,
+        .width_el = job->rect.width_B / el_B,
+        .height_el = job->rect.height_el,
+        .slice_count = 1,
+    };
+}
+
+struct txs_plane fake_place_plane(const struct fake_object *buffer, const struct txs_buffer_place *place,
+                                  uint32_t width_B)
+{
+    return buffer->kind == TXS_BUFFER_DEVICE ? place->plane : (struct txs_plane){.row_stride_B = width_B};
+}
+
+// Tightly packed rows, on their way between objects.
+struct rows {
+    uint8_t *bytes;
+    uint32_t width_B;
+    uint32_t count;
+};
+
+enum direction {
+    INTO_ROWS,
+    OUT_OF_ROWS
+};
+
+static struct rows make_rows(uint32_t width_B, uint32_t count)
+{
+    return (struct rows){ref_alloc((size_t)width_B * count), width_B, count};
+}
+
+static struct rows region_rows(const struct fake_object *storage, const struct txs_region *region)
+{
+    return make_rows(region->width_el * ref_format(storage->storage.format).el_size_B,
+                     region->height_el * region->slice_count);
+}
+
+static void move(enum direction direction, uint8_t *rows, uint8_t *object, size_t size_B)
+{
+    memcpy(direction == INTO_ROWS ? rows : object, direction == INTO_ROWS ? object : rows, size_B);
+}
+
+static void move_region(enum direction direction, struct rows rows, const struct fake_object *storage,
+                        const struct txs_region *region)
+{
+    struct txs_region whole = fake_level(&storage->storage, region->level);
+    uint8_t *level = storage->bytes + fake_level_offset_B(&storage->storage, region->level);
+    uint32_t el_B = rows.width_B / region->width_el;
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row =
+            (region->slice + i / region->height_el) * whole.height_el + region->y_el + i % region->height_el;
+        move(direction, rows.bytes + i * rows.width_B, level + (row * whole.width_el + region->x_el) * el_B,
+             rows.width_B);
+    }
+}
+
+static void move_place(enum direction direction, struct rows rows, const struct fake_object *buffer,
+                       const struct txs_buffer_place *place)
+{
+    struct txs_plane plane = fake_place_plane(buffer, place, rows.width_B);
+    for (uint32_t y = 0; y < rows.count; y++) {
+        for (uint32_t x = 0, size_B; x < rows.width_B; x += size_B) {
+            size_B = REF_MIN(ref_plane_run_B(&plane, place->x_B + x), rows.width_B - x);
+            uint64_t offset_B = place->offset_B + ref_plane_offset_B(&plane, place->x_B + x, place->y_el + y);
+            move(direction, rows.bytes + (size_t)y * rows.width_B + x, buffer->bytes + offset_B, size_B);
+        }
+    }
+}
+
+static void transfer(const struct fake_work *work)
+{
+    const struct command *command = &work->command;
+    struct rows rows = command->call == CALL_UPLOAD ? region_rows(work->to, &command->to.region)
+                                                    : region_rows(work->from, &command->from.region);
+    if (command->call == CALL_UPLOAD)
+        move_place(INTO_ROWS, rows, work->from, &command->from.place);
+    else
+        move_region(INTO_ROWS, rows, work->from, &command->from.region);
+    if (command->call == CALL_DOWNLOAD)
+        move_place(OUT_OF_ROWS, rows, work->to, &command->to.place);
+    else
+        move_region(OUT_OF_ROWS, rows, work->to, &command->to.region);
+    free(rows.bytes);
+}
+
+static void clear(const struct fake_object *storage, const struct command *command)
+{
+    struct rows rows = region_rows(storage, &command->to.region);
+    uint32_t el_B = ref_format(storage->storage.format).el_size_B;
+    move_region(INTO_ROWS, rows, storage, &command->to.region);
+    for (size_t at = 0; at < (size_t)rows.width_B * rows.count; at += el_B)
+        for (size_t i = 0; i < el_B; i++)
+            rows.bytes[at + i] ^= (rows.bytes[at + i] ^ command->clear.bits[i]) & command->clear.mask[i];
+    move_region(OUT_OF_ROWS, rows, storage, &command->to.region);
+    free(rows.bytes);
+}
+
+static void copy_spans(const struct fake_work *work)
+{
+    for (uint64_t i = 0; i < work->command.number; i++) {
+        struct txs_buffer_span span = work->command.spans[i];
+        if (work->from)
+            memmove(work->to->bytes + span.to_B, work->from->bytes + span.from_B, span.size_B);
+        else
+            memset(work->to->bytes + span.to_B, 0, span.size_B);
+    }
+}
+
+static void resample(const struct fake_work *work)
+{
+    const struct txs_resample *kernel = &work->command.resample;
+    struct rows from = make_rows(kernel->from_width_el * kernel->from_el_size_B, kernel->from_height_el);
+    struct rows to = make_rows(kernel->width_el * kernel->to_el_size_B, kernel->height_el);
+    if (work->from)
+        move_place(INTO_ROWS, from, work->from, &work->command.from.place);
+    move_place(INTO_ROWS, to, work->to, &work->command.to.place);
+    txs_resample_rows(to.bytes, to.width_B, from.bytes, from.width_B, kernel);
+    move_place(OUT_OF_ROWS, to, work->to, &work->command.to.place);
+    free(from.bytes);
+    free(to.bytes);
+}
+
+static void shade(const struct fake_device *device, const struct fake_object *view,
+                  const struct shader_job *job)
+{
+    struct txs_region region = fake_job_region(view, job);
+    if (job->shading == SHADING_STORE)
+        view->own->stored_at = device->barriers + 1;
+    if (job->shading != SHADING_SAMPLE) {
+        move_region(OUT_OF_ROWS, (struct rows){job->rows, job->rect.width_B, job->rect.height_el}, view->own,
+                    &region);
+        return;
+    }
+    struct rows rows = region_rows(view->own, &region);
+    move_region(INTO_ROWS, rows, view->own, &region);
+    shader_job_compare(job, rows.bytes);
+    free(rows.bytes);
+}
+
+// An image store is seen by nothing, not even by a later write, until a barrier has run.
+static void check_visible(const struct fake_device *device, const struct fake_object *object, enum call call)
+{
+    if (!object)
+        return;
+    verdict_check(device->verdict, object->exists, "fake: call %d uses an object that no passed fence covers",
+                  call);
+    if (object->own && call != CALL_SHADE)
+        verdict_check(device->verdict, object->own->stored_at <= device->barriers,
+                      "fake: call %d follows an image store without a barrier", call);
+}
+
+void fake_execute(struct fake_device *device, const struct fake_work *work)
+{
+    const struct command *command = &work->command;
+    if (command->call <= CALL_CREATE_BUFFER) {
+        work->to->exists = true;
+        return;
+    }
+    if (command->call == CALL_DESTROY)
+        return;
+    if (command->queue == TXS_QUEUE_MAIN || !work->from->exists) {
+        check_visible(device, work->to, command->call);
+        check_visible(device, work->from, command->call);
+    }
+    if (command->call == CALL_UPLOAD || command->call == CALL_DOWNLOAD || command->call == CALL_COPY)
+        transfer(work);
+    else if (command->call == CALL_CLEAR)
+        clear(work->to, command);
+    else if (command->call == CALL_COPY_SPANS)
+        copy_spans(work);
+    else if (command->call == CALL_RESAMPLE)
+        resample(work);
+    else if (command->call == CALL_SHADE)
+        shade(device, work->to, command->job);
+    else if (command->call == CALL_BARRIER)
+        device->barriers++;
+}

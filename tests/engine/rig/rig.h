@@ -1,0 +1,72 @@
+// The library and the reference model, side by side. Each step goes to both, and all that it lets the guest
+// see is compared. The thread that opens a rig is its GPU thread.
+#ifndef RIG_RIG_H
+#define RIG_RIG_H
+
+#include "fake.h"
+#include "guest.h"
+#include "tests/reference/model.h"
+#include "tests/reference/program.h"
+
+#include <texsync/texsync.h>
+
+struct setup {
+    const char *name;
+    uint64_t memory_B; // Default: 4 MiB.
+    struct fake_params fake;
+    struct txs_cache_params cache;
+    enum txs_clean_stage_policy policy;
+    uint32_t page_size_B;
+    uint32_t max_runs;
+    bool gl;
+    bool threaded;
+    bool one_context;
+    bool tracker;
+    bool guest_thread; // Without it, the GPU thread makes the guest's accesses too.
+};
+
+struct rig {
+    struct setup setup;
+    struct verdict verdict;
+    struct ref_model model;
+    struct guest guest;
+    struct gpu *gpu;
+    struct fake *fake; // NULL on OpenGL.
+    struct txs_cache *cache;
+    struct txs_space *space;
+    struct txs_channel *channel;
+    uint32_t step; // For messages.
+    uint32_t syncpoint;
+    // The latest draw. The descriptions stay at one address while they change, as an emulator's do.
+    struct txs_texture_desc descs[REF_MAX_STAGES];
+    uint32_t sampler_index;
+    const struct txs_bindings *bindings;
+    uint64_t bound[REF_MAX_STAGES + TXS_MAX_IMAGES + TXS_MAX_COLOR_TARGETS + 1];
+    pthread_mutex_t lock; // Guards all that follows.
+    pthread_cond_t changed;
+    bool woken;
+    bool guest_is_done;
+    uint32_t logged[TXS_ERR_STOPPED + 1];
+    char latest_message[512];
+};
+
+// The rig needs closing whatever the result. TXS_ERR_UNSUPPORTED if there is no driver.
+enum txs_status rig_open(struct rig *rig, const struct setup *setup);
+
+// The verdict is final only now, and stays readable.
+void rig_close(struct rig *rig);
+
+// Runs a step that is defined. If the library returns an error, the model is left as it was.
+enum txs_status rig_try(struct rig *rig, const struct ref_step *step);
+
+// The same, where an error is a failure. Returns whether all is still well.
+bool rig_run(struct rig *rig, const struct ref_step *step);
+
+// Runs a function as the guest, and pumps meanwhile if that is needed.
+enum txs_status rig_as_guest(struct rig *rig, enum txs_status (*run)(struct rig *rig, const void *user),
+                             const void *user);
+
+// Prepares a draw, and stands in for its shaders. The model is the caller's to update.
+enum txs_status rig_draw(struct rig *rig, const struct ref_step *step);
+
+#endif

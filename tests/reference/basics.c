@@ -1,0 +1,49 @@
+#include "tests/reference/basics.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+uint64_t ref_next(uint64_t *state)
+{
+    uint64_t value = *state += 0x9e3779b97f4a7c15;
+    value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
+    value = (value ^ value >> 27) * 0x94d049bb133111eb;
+    return value ^ value >> 31;
+}
+
+uint32_t ref_below(uint64_t *state, uint64_t limit)
+{
+    return limit ? (uint32_t)(ref_next(state) % limit) : 0;
+}
+
+uint32_t ref_between(uint64_t *state, uint32_t least, uint32_t most)
+{
+    return least + ref_below(state, most - least + 1);
+}
+
+bool ref_one_in(uint64_t *state, uint32_t count)
+{
+    return ref_below(state, count) == 0;
+}
+
+void ref_fill(void *bytes, size_t size_B, uint64_t seed)
+{
+    for (size_t at = 0; at < size_B; at += sizeof seed) {
+        uint64_t word = ref_next(&seed);
+        memcpy((uint8_t *)bytes + at, &word, REF_MIN(sizeof word, size_B - at));
+    }
+}
+
+void *ref_garbage(size_t size_B, uint8_t value)
+{
+    // Not malloc or calloc, which the tests make fail for the library.
+    void *bytes = reallocarray(NULL, REF_MAX(size_B, 1), 1);
+    if (!bytes)
+        abort();
+    return memset(bytes, value, size_B);
+}
+
+void *ref_alloc(size_t size_B)
+{
+    return ref_garbage(size_B, 0);
+}

@@ -1,0 +1,435 @@
+// Memory holds the textures' arena, then the pools. The GPU sees the arena twice, then a hole, then the
+// pools.
+#include "tests/reference/program.h"
+
+#include "tests/reference/basics.h"
+#include "tests/reference/family.h"
+#include "tests/reference/header.h"
+#include "tests/reference/memory.h"
+
+#include <string.h>
+
+enum {
+    ARENA_B = 0x1c000,
+    POOLS_B = 0x4000,
+    POOL_ENTRIES = 4,
+    PAGE_B = TXS_GUEST_PAGE_B,
+    STAGES = 4,
+    MAX_STEPS = 96,
+    CLOSING_STEPS = 2,
+};
+
+struct generator {
+    uint64_t random;
+    struct ref_program program;
+    struct ref_family family;
+    uint64_t arena_B;
+    struct ref_draw draw; // The latest, which the next one mostly repeats.
+    struct ref_step last_store;
+};
+
+// A slice of one of the textures.
+struct place {
+    struct txs_texture_desc desc;
+    uint32_t level;
+    uint32_t slice;
+};
+
+struct txs_range ref_window(uint64_t memory_B)
+{
+    return (struct txs_range){REF_BASE, 4 * memory_B};
+}
+
+static uint64_t pools_address(const struct generator *g)
+{
+    return REF_BASE + 3 * g->program.memory_B;
+}
+
+static struct ref_step *add(struct generator *g, enum ref_op op)
+{
+    struct ref_step *step = &g->program.steps[g->program.count++];
+    step->op = op;
+    step->seed = g->program.count;
+    return step;
+}
+
+static void add_map(struct generator *g, uint64_t address, uint64_t size_B, uint64_t backing)
+{
+    struct ref_step *step = add(g, REF_MAP);
+    step->range = (struct txs_range){address, size_B};
+    step->source = backing;
+}
+
+static struct txs_texture_desc any_desc(struct generator *g)
+{
+    return g->family.textures[ref_below(&g->random, g->family.count)];
+}
+
+static struct place any_place(struct generator *g)
+{
+    struct place place = {.desc = any_desc(g)};
+    place.level = ref_one_in(&g->random, 2) ? 0 : ref_below(&g->random, ref_level_count(&place.desc));
+    place.slice = ref_below(&g->random, ref_slice_count(&place.desc, place.level));
+    return place;
+}
+
+// Bytes in or near a texture, counted from the arena's start.
+static struct txs_range any_range(struct generator *g)
+{
+    static const uint32_t most_B[] = {4, 64, 1024, 3 * PAGE_B};
+    struct place place = any_place(g);
+    uint64_t start = ref_slice_box(&place.desc, place.level, place.slice).address;
+    uint64_t size_B = ref_texture_size_B(&place.desc);
+    if (ref_one_in(&g->random, 4)) {
+        start = place.desc.address;
+    } else {
+        start += ref_below(&g->random, size_B >> ref_below(&g->random, 4));
+        size_B = ref_between(&g->random, 1, REF_PICK(&g->random, most_B));
+    }
+    start = (start - REF_BASE) % g->arena_B;
+    return (struct txs_range){start, REF_MIN(size_B, g->arena_B - start)};
+}
+
+static struct txs_range any_gpu_range(struct generator *g)
+{
+    struct txs_range range = any_range(g);
+    range.address += REF_BASE + (ref_one_in(&g->random, 8) ? g->arena_B : 0);
+    return range;
+}
+
+// Part of [0, size), and often all of it. Returns the part's size.
+static uint32_t any_part(struct generator *g, uint32_t size, uint32_t *start)
+{
+    *start = ref_one_in(&g->random, 2) ? 0 : ref_below(&g->random, size);
+    return ref_one_in(&g->random, 2) ? size - *start : ref_between(&g->random, 1, size - *start);
+}
+
+static enum ref_manner any_manner(struct generator *g)
+{
+    return ref_one_in(&g->random, 2) ? REF_BY_FAULT : ref_below(&g->random, REF_MANNER_COUNT);
+}
+
+static void add_guest_access(struct generator *g, enum ref_op op)
+{
+    if (ref_one_in(&g->random, 2))
+        add(g, REF_SYNCPOINT);
+    struct ref_step *step = add(g, op);
+    step->range = any_range(g);
+    step->manner = any_manner(g);
+    if (op != REF_GUEST_WRITE)
+        return;
+    // The same bytes once more are what tempts a content hash.
+    if (g->last_store.range.size_B && ref_one_in(&g->random, 4))
+        *step = g->last_store;
+    g->last_store = *step;
+}
+
+static void add_buffer_access(struct generator *g, enum ref_op op)
+{
+    struct ref_step *step = add(g, op);
+    step->range = any_gpu_range(g);
+    if (op == REF_COPY_LINEAR)
+        step->source = any_gpu_range(g).address;
+    if (op == REF_SEMAPHORE)
+        step->range = (struct txs_range){step->range.address / 4 * 4, 4};
+}
+
+static void add_remap(struct generator *g, enum ref_op op)
+{
+    (void)op;
+    uint64_t size_B = (uint64_t)ref_between(&g->random, 1, 3) * PAGE_B;
+    uint64_t offset_B = REF_MIN(any_range(g).address / PAGE_B * PAGE_B, g->arena_B - size_B);
+    uint64_t other = REF_MIN(any_range(g).address / PAGE_B * PAGE_B, g->arena_B - size_B);
+    uint64_t far = (uint64_t)ref_below(&g->random, (g->arena_B - size_B) / PAGE_B) * PAGE_B;
+    const uint64_t backings[] = {REF_HOLE, other, far, offset_B};
+    if (ref_one_in(&g->random, 4))
+        add_map(g, REF_BASE, g->arena_B, 0);
+    else
+        add_map(g, REF_BASE + offset_B, size_B, REF_PICK(&g->random, backings));
+}
+
+// The two pools lie on two pages.
+static void add_pool_entry(struct generator *g, uint32_t page, uint32_t index)
+{
+    bool by_gpu = ref_one_in(&g->random, 4);
+    struct ref_step *step = add(g, by_gpu ? REF_GPU_WRITE : REF_GUEST_WRITE);
+    uint64_t offset_B = page * PAGE_B + index * TXS_DESCRIPTOR_SIZE_B;
+    step->range =
+        (struct txs_range){(by_gpu ? pools_address(g) : g->arena_B) + offset_B, TXS_DESCRIPTOR_SIZE_B};
+    step->manner = any_manner(g);
+    step->is_literal = true;
+    for (int tries = 0; tries < 4; tries++) {
+        struct txs_texture_desc desc = any_desc(g);
+        if (ref_encode_header(&desc, step->literal))
+            break;
+    }
+}
+
+static void add_pool_change(struct generator *g, enum ref_op op)
+{
+    uint32_t page = ref_below(&g->random, 2);
+    if (!ref_one_in(&g->random, 3))
+        add_pool_entry(g, page, ref_below(&g->random, POOL_ENTRIES));
+    else if (ref_one_in(&g->random, 2))
+        add_map(g, pools_address(g), PAGE_B, g->arena_B + page * PAGE_B);
+    else
+        add(g, op)->range = (struct txs_range){pools_address(g) + page * PAGE_B,
+                                               ref_between(&g->random, POOL_ENTRIES - 1, POOL_ENTRIES) *
+                                                   TXS_DESCRIPTOR_SIZE_B};
+}
+
+// A compressed slice is drawn to through integer texels, one for each block.
+static struct txs_attachment any_target(struct generator *g)
+{
+    struct place place = any_place(g);
+    struct ref_format format = ref_format(place.desc.format);
+    if (format.compressed || format.el_size_B == 12) {
+        struct txs_engine_image image = ref_slice_image(&place.desc, place.level, place.slice);
+        struct txs_texture_desc alias = {
+            .address = ref_slice_box(&place.desc, place.level, place.slice).address,
+            .format = format.el_size_B == 8    ? TXS_FORMAT_R32G32_UINT
+                      : format.el_size_B == 16 ? TXS_FORMAT_R32G32B32A32_UINT
+                                               : TXS_FORMAT_R32_UINT,
+            .width_px = image.width_el * (format.compressed ? 1 : 3),
+            .height_px = image.height_el,
+            .pitch_B = place.desc.pitch_B,
+            .block_height_log2 = image.block_height_log2,
+            .block_depth_log2 = image.block_depth_log2,
+        };
+        return (struct txs_attachment){.desc = alias};
+    }
+    struct txs_attachment target = {place.desc, .level = place.level, .layer = place.slice, .layer_count = 1};
+    target.desc.first_level = target.desc.level_count = 0;
+    if (ref_one_in(&g->random, 4))
+        target.layer_count = any_part(g, ref_slice_count(&place.desc, place.level), &target.layer);
+    return target;
+}
+
+static void choose_coverage(struct generator *g, struct ref_output *output)
+{
+    static const uint32_t flags[] = {0, 0, 0, TXS_ATTACHMENT_OVERWRITES, TXS_ATTACHMENT_OVERWRITES};
+    output->target.flags =
+        ref_one_in(&g->random, 16) ? TXS_ATTACHMENT_READ_ONLY : REF_PICK(&g->random, flags);
+    output->rect = (struct txs_rect){0};
+    if (output->target.flags)
+        return;
+    uint32_t el_B = ref_format(output->target.desc.format).el_size_B;
+    struct txs_rect whole = ref_output_box(output, 0).rect, *rect = &output->rect;
+    rect->width_B = any_part(g, whole.width_B / el_B, &rect->x_B) * el_B;
+    rect->x_B *= el_B;
+    rect->height_el = any_part(g, whole.height_el, &rect->y_el);
+}
+
+static void choose_outputs(struct generator *g)
+{
+    static const uint32_t counts[] = {0, 0, 1, 1, 1, 1, 2, REF_MAX_OUTPUTS};
+    bool has_depth = false;
+    g->draw.output_count = 0;
+    for (uint32_t tries = REF_PICK(&g->random, counts); tries; tries--) {
+        struct ref_output output = {.target = any_target(g)};
+        bool is_depth = ref_format(output.target.desc.format).depth_stencil;
+        output.is_image = !is_depth && output.target.desc.samples <= 1 && ref_one_in(&g->random, 5);
+        if (!(is_depth && has_depth))
+            g->draw.outputs[g->draw.output_count++] = output;
+        has_depth |= is_depth;
+    }
+}
+
+static struct ref_stage any_stage(struct generator *g)
+{
+    if (ref_one_in(&g->random, 3))
+        return (struct ref_stage){.header_index = ref_below(&g->random, POOL_ENTRIES)};
+    return (struct ref_stage){.desc = any_desc(g)};
+}
+
+static void add_draw(struct generator *g, enum ref_op op)
+{
+    struct ref_draw *draw = &g->draw;
+    if (ref_one_in(&g->random, 4))
+        draw->stage_count = ref_below(&g->random, STAGES + 1);
+    if (ref_one_in(&g->random, 2))
+        draw->stages[ref_below(&g->random, draw->stage_count)] = any_stage(g);
+    draw->disabled_stages = ref_one_in(&g->random, 5) ? ref_below(&g->random, 1U << draw->stage_count) : 0;
+    if (!ref_one_in(&g->random, 3))
+        choose_outputs(g);
+    for (uint32_t i = 0; i < draw->output_count; i++)
+        if (ref_one_in(&g->random, 2))
+            choose_coverage(g, &draw->outputs[i]);
+    add(g, op)->draw = *draw;
+}
+
+static void add_clear(struct generator *g, enum ref_op op)
+{
+    struct txs_clear *clear = &add(g, op)->clear;
+    clear->target = any_target(g);
+    const struct txs_texture_desc *desc = &clear->target.desc;
+    clear->width_px = any_part(g, ref_minify(desc->width_px, clear->target.level), &clear->x_px);
+    clear->height_px = any_part(g, ref_minify(desc->height_px, clear->target.level), &clear->y_px);
+    ref_fill(clear->bits, ref_format(desc->format).el_size_B, ref_next(&g->random));
+    if (ref_one_in(&g->random, 2))
+        return;
+    if (desc->format == TXS_FORMAT_R8G8B8A8_UNORM || desc->format == TXS_FORMAT_B8G8R8A8_UNORM)
+        clear->keep[ref_below(&g->random, 4)] = 0xff;
+    else if (desc->format == TXS_FORMAT_R32G32_UINT || desc->format == TXS_FORMAT_R32G32B32A32_UINT)
+        memset(clear->keep + 4, 0xff, 4);
+    else if (desc->format == TXS_FORMAT_D24_UNORM_S8_UINT)
+        clear->keep[0] = (uint8_t)ref_next(&g->random);
+}
+
+// A slice, or a plain buffer, with elements of the given size.
+static struct txs_engine_image any_image(struct generator *g, const struct place *place, uint32_t el_B)
+{
+    struct txs_engine_image image = ref_slice_image(&place->desc, place->level, place->slice);
+    image.width_el = REF_DIV_UP(image.width_el * ref_format(place->desc.format).el_size_B, el_B);
+    if (ref_one_in(&g->random, 5))
+        image = (struct txs_engine_image){any_gpu_range(g).address / 32 * 32, TXS_TILING_PITCH,
+                                          .width_el = image.width_el, .height_el = image.height_el};
+    if (image.tiling == TXS_TILING_PITCH)
+        image.pitch_B = REF_MAX(image.pitch_B, (int32_t)REF_ROUND_UP(image.width_el * el_B, 32));
+    return image;
+}
+
+// The part of one axis that a copy moves.
+static uint32_t any_span(struct generator *g, uint32_t to_size, uint32_t from_size, uint32_t *to,
+                         uint32_t *from)
+{
+    uint32_t size = any_part(g, REF_MIN(to_size, from_size), to);
+    *from = ref_one_in(&g->random, 2) ? *to : ref_below(&g->random, from_size - size + 1);
+    return size;
+}
+
+static struct txs_remap any_remap(struct generator *g)
+{
+    struct txs_remap remap = {.component_size_B = (uint8_t)ref_between(&g->random, 1, 4)};
+    remap.from_components = remap.to_components = (uint8_t)ref_between(&g->random, 1, 4);
+    bool scrambles = ref_one_in(&g->random, 2);
+    if (scrambles)
+        remap.to_components = (uint8_t)ref_between(&g->random, 1, 4);
+    for (uint32_t i = 0; i < 4; i++)
+        remap.sources[i] = (uint8_t)(scrambles ? ref_below(&g->random, TXS_REMAP_KEEP + 1) : i);
+    ref_fill(remap.constants, sizeof remap.constants, ref_next(&g->random));
+    return remap;
+}
+
+static void add_copy(struct generator *g, enum ref_op op)
+{
+    struct txs_copy *copy = &add(g, op)->copy;
+    struct txs_remap *remap = &copy->remap;
+    if (op == REF_COPY && ref_one_in(&g->random, 3))
+        *remap = any_remap(g);
+    struct place from = any_place(g), to = any_place(g);
+    copy->from = any_image(g, &from, REF_MAX((uint32_t)remap->component_size_B * remap->from_components, 1));
+    copy->to = any_image(g, &to, REF_MAX((uint32_t)remap->component_size_B * remap->to_components, 1));
+    copy->width_el = any_span(g, copy->to.width_el, copy->from.width_el, &copy->to_x_el, &copy->from_x_el);
+    copy->height_el = any_span(g, copy->to.height_el, copy->from.height_el, &copy->to_y_el, &copy->from_y_el);
+    struct txs_engine_image *flipped = ref_one_in(&g->random, 2) ? &copy->from : &copy->to;
+    if (flipped->tiling == TXS_TILING_PITCH && ref_one_in(&g->random, 4)) {
+        flipped->address += (uint64_t)flipped->pitch_B * (copy->height_el - 1);
+        flipped->pitch_B = -flipped->pitch_B;
+    }
+}
+
+// Scales or flips one axis of a blit, without leaving the source. Returns the step.
+static int64_t any_step(struct generator *g, uint32_t size_el, uint32_t from_el, int64_t *position)
+{
+    static const int64_t steps[] = {TXS_FIXED_ONE / 2, TXS_FIXED_ONE / 3, -TXS_FIXED_ONE};
+    int64_t step = ref_one_in(&g->random, 4) ? REF_PICK(&g->random, steps) : TXS_FIXED_ONE;
+    *position = (from_el + (step < 0 ? size_el : 0)) * TXS_FIXED_ONE + step / 2;
+    return step;
+}
+
+static void add_blit(struct generator *g, enum ref_op op)
+{
+    static const enum txs_format by_size[TXS_MAX_EL_SIZE_B + 1] = {
+        [1] = TXS_FORMAT_R8_UNORM,    [2] = TXS_FORMAT_R16_UNORM, [4] = TXS_FORMAT_R8G8B8A8_UNORM,
+        [8] = TXS_FORMAT_R32G32_UINT, [12] = TXS_FORMAT_R32_UINT, [16] = TXS_FORMAT_R32G32B32A32_UINT,
+    };
+    struct txs_blit *blit = &add(g, op)->blit;
+    struct place from = any_place(g), to = any_place(g);
+    struct ref_format format = ref_format(from.desc.format);
+    bool poses = format.compressed || format.el_size_B == 12 || ref_one_in(&g->random, 2);
+    blit->from_format = blit->to_format = poses ? by_size[format.el_size_B] : from.desc.format;
+    if (blit->from_format == TXS_FORMAT_R8G8B8A8_UNORM && ref_one_in(&g->random, 4))
+        blit->to_format = TXS_FORMAT_B8G8R8A8_UNORM;
+    blit->from = any_image(g, &from, ref_format(blit->from_format).el_size_B);
+    blit->to = any_image(g, &to, ref_format(blit->to_format).el_size_B);
+    uint32_t from_x, from_y;
+    blit->width_el = any_span(g, blit->to.width_el, blit->from.width_el, &blit->x_el, &from_x);
+    blit->height_el = any_span(g, blit->to.height_el, blit->from.height_el, &blit->y_el, &from_y);
+    blit->step_x = any_step(g, blit->width_el, from_x, &blit->from_x);
+    blit->step_y = any_step(g, blit->height_el, from_y, &blit->from_y);
+}
+
+static void add_plain(struct generator *g, enum ref_op op)
+{
+    add(g, op);
+}
+
+static const struct {
+    void (*add)(struct generator *g, enum ref_op op);
+    uint32_t weight;
+} kinds[REF_OP_COUNT] = {
+    [REF_GUEST_READ] = {add_guest_access, 12},
+    [REF_GUEST_WRITE] = {add_guest_access, 12},
+    [REF_MAP] = {add_remap, 3},
+    [REF_SET_POOL] = {add_pool_change, 5},
+    [REF_GPU_READ] = {add_buffer_access, 4},
+    [REF_GPU_WRITE] = {add_buffer_access, 5},
+    [REF_DRAW] = {add_draw, 30},
+    [REF_CLEAR] = {add_clear, 4},
+    [REF_COPY] = {add_copy, 5},
+    [REF_COPY_LINEAR] = {add_buffer_access, 2},
+    [REF_UPLOAD] = {add_copy, 2},
+    [REF_BLIT] = {add_blit, 4},
+    [REF_SYNCPOINT] = {add_plain, 4},
+    [REF_SEMAPHORE] = {add_buffer_access, 2},
+    [REF_BARRIER] = {add_plain, 2},
+    [REF_FRAME] = {add_plain, 4},
+    [REF_FLUSH_ALL] = {add_plain, 1},
+};
+
+static void set_up(struct generator *g, uint32_t scale)
+{
+    // The textures crowd around a multiple of 64 KiB, where bookkeeping tends to have a seam.
+    uint64_t spread_B = ((uint64_t)PAGE_B << ref_below(&g->random, 5)) * scale * scale;
+    uint64_t start = REF_BASE + g->program.memory_B / 2 - spread_B * 3 / 4;
+    ref_make_family(&g->family, &g->random, (struct txs_range){start, spread_B}, scale);
+    for (uint32_t i = 0; i < g->family.count; i++)
+        if (ref_one_in(&g->random, 8))
+            g->family.textures[i].address += g->arena_B;
+    for (uint32_t i = 0; i < STAGES; i++)
+        g->draw.stages[i] = any_stage(g);
+
+    add_map(g, REF_BASE, g->arena_B, 0);
+    add_map(g, REF_BASE + g->arena_B, g->arena_B, 0);
+    add_map(g, pools_address(g), POOLS_B, g->arena_B);
+    add(g, REF_SET_POOL)->range = (struct txs_range){pools_address(g), POOL_ENTRIES * TXS_DESCRIPTOR_SIZE_B};
+    add(g, REF_GUEST_WRITE)->range = (struct txs_range){0, g->arena_B};
+    for (uint32_t i = 0; i < 2 * POOL_ENTRIES; i++)
+        add_pool_entry(g, i % 2, i / 2);
+}
+
+struct ref_program ref_generate(uint64_t seed)
+{
+    struct generator g = {.random = seed};
+    // A few programs have slices large enough to be moved in parts.
+    uint32_t scale = ref_one_in(&g.random, 32) ? 4 : 1;
+    g.program.memory_B = (uint64_t)(ARENA_B + POOLS_B) * scale * scale;
+    g.program.steps = ref_alloc((MAX_STEPS + 1 + CLOSING_STEPS) * sizeof *g.program.steps);
+    g.arena_B = g.program.memory_B - POOLS_B;
+    set_up(&g, scale);
+
+    // Each program lacks some kinds of step, since any one kind may clear away the state that a fault needs.
+    uint32_t limits[REF_OP_COUNT], total = 0;
+    for (enum ref_op op = 0; op < REF_OP_COUNT; op++)
+        limits[op] = total += op == REF_DRAW || !ref_one_in(&g.random, 3) ? kinds[op].weight : 0;
+    for (uint32_t count = ref_between(&g.random, MAX_STEPS / 3, MAX_STEPS); g.program.count < count;) {
+        enum ref_op op = 0;
+        for (uint32_t pick = ref_below(&g.random, total); pick >= limits[op];)
+            op++;
+        kinds[op].add(&g, op);
+    }
+    add(&g, REF_SYNCPOINT);
+    add(&g, REF_GUEST_READ)->range = (struct txs_range){0, g.program.memory_B};
+    return g.program;
+}

@@ -1,0 +1,27 @@
+// Seeded guest programs.
+#ifndef REFERENCE_PROGRAM_H
+#define REFERENCE_PROGRAM_H
+
+#include "tests/reference/step.h"
+
+// Where the GPU's addresses start.
+#define REF_BASE UINT64_C(0x200000000)
+
+// Steps are proposed without a model. Whoever runs them leaves out those that are not defined when their
+// turn comes, so any part of a program is a program.
+struct ref_program {
+    uint64_t memory_B;
+    struct ref_step *steps;
+    uint32_t count;
+};
+
+// The GPU addresses that a program with so much memory may map.
+struct txs_range ref_window(uint64_t memory_B);
+
+// Give `steps` to free afterwards.
+struct ref_program ref_generate(uint64_t seed);
+
+// Writes the program as a trace, with the model's values in its checks.
+void ref_print_trace(FILE *stream, const struct ref_program *program);
+
+#endif

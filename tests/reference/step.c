@@ -1,0 +1,72 @@
+#include "tests/reference/step.h"
+
+#include "tests/reference/basics.h"
+
+#include <string.h>
+
+uint8_t *ref_step_data(const struct ref_step *step, size_t size_B)
+{
+    uint8_t *data = ref_alloc(size_B);
+    if (step->is_literal)
+        memcpy(data, step->literal, REF_MIN(size_B, sizeof step->literal));
+    else
+        ref_fill(data, size_B, step->seed);
+    return data;
+}
+
+uint32_t ref_step_payload(const struct ref_step *step)
+{
+    uint64_t state = step->seed;
+    return (uint32_t)ref_next(&state);
+}
+
+void ref_describe_step(FILE *stream, const struct ref_step *step)
+{
+    static const char *const ops[REF_OP_COUNT] = {
+        "guest read", "guest write", "map",     "pool",        "buffer read", "buffer write",
+        "draw",       "clear",       "copy",    "linear copy", "inline data", "blit",
+        "syncpoint",  "semaphore",   "barrier", "frame",       "flush all",
+    };
+    static const char *const manners[REF_MANNER_COUNT] = {
+        "", ", by an exact call", ", as an overwrite", ", between begin and end", ", with an invalidation",
+    };
+    fprintf(stream, "%s%s", ops[step->op], manners[step->manner]);
+    if (step->op == REF_DRAW)
+        fprintf(stream, " of %u stages (disabled: %#x) and %u outputs", step->draw.stage_count,
+                (uint32_t)step->draw.disabled_stages, step->draw.output_count);
+    fputc('\n', stream);
+}
+
+uint32_t ref_attachment_end(const struct txs_attachment *target)
+{
+    return target->layer_count ? target->layer + target->layer_count
+                               : ref_slice_count(&target->desc, target->level);
+}
+
+struct ref_box ref_output_box(const struct ref_output *output, uint32_t slice)
+{
+    struct ref_box box = ref_slice_box(&output->target.desc, output->target.level, slice);
+    if (output->rect.width_B)
+        box.rect = output->rect;
+    return box;
+}
+
+uint64_t ref_output_seed(const struct ref_step *step, uint32_t output, uint32_t slice)
+{
+    return step->seed + ((uint64_t)slice * REF_MAX_OUTPUTS + output) * 1000000;
+}
+
+struct txs_rect ref_clear_rect(const struct txs_clear *clear)
+{
+    const struct txs_texture_desc *desc = &clear->target.desc;
+    uint32_t pixel_B = ref_format(desc->format).el_size_B * ref_samples_x(desc->samples);
+    uint32_t rows = ref_samples_y(desc->samples);
+    return (struct txs_rect){clear->x_px * pixel_B, clear->y_px * rows, clear->width_px * pixel_B,
+                             clear->height_px * rows};
+}
+
+uint32_t ref_sampled_end(const struct txs_texture_desc *desc)
+{
+    uint32_t levels = ref_level_count(desc);
+    return desc->level_count ? REF_MIN(levels, (uint32_t)desc->first_level + desc->level_count) : levels;
+}

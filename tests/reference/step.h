@@ -1,0 +1,100 @@
+// A guest program is a list of steps. They say what is done; the model says what must then be seen.
+#ifndef REFERENCE_STEP_H
+#define REFERENCE_STEP_H
+
+#include "tests/reference/surface.h"
+
+#include <stdio.h>
+
+#define REF_MAX_STAGES 16
+#define REF_MAX_OUTPUTS 3
+
+enum ref_op {
+    REF_GUEST_READ,  // range, manner
+    REF_GUEST_WRITE, // range, manner, data
+    REF_MAP,         // range, and `source` as the backing, or REF_HOLE
+    REF_SET_POOL,    // range
+    REF_GPU_READ,    // range
+    REF_GPU_WRITE,   // range, data
+    REF_DRAW,
+    REF_CLEAR,
+    REF_COPY,
+    REF_COPY_LINEAR, // range, source
+    REF_UPLOAD,      // The destination of `copy`, data
+    REF_BLIT,
+    REF_SYNCPOINT, // The guest waits for it before its next access.
+    REF_SEMAPHORE, // range, data. The guest polls it.
+    REF_BARRIER,
+    REF_FRAME,
+    REF_FLUSH_ALL,
+    REF_OP_COUNT,
+};
+
+// How the host comes to access guest memory.
+enum ref_manner {
+    REF_BY_FAULT,
+    REF_BY_EXACT_CALL, // A software page table.
+    REF_BY_OVERWRITE,  // The same, promising that a write replaces every byte.
+    REF_BY_BRACKET,    // A system call.
+    REF_BY_INVALIDATE, // A write behind texsync's back, as the host's buffer cache makes.
+    REF_MANNER_COUNT,
+};
+
+struct ref_stage {
+    struct txs_texture_desc desc; // With no format, the stage uses the pool.
+    uint32_t header_index;
+};
+
+// A depth-stencil format goes to the depth slot, and any other to a colour slot or an image slot.
+struct ref_output {
+    struct txs_attachment target;
+    struct txs_rect rect; // What the draw changes in each slice. Default: all of it.
+    bool is_image;
+};
+
+struct ref_draw {
+    struct ref_stage stages[REF_MAX_STAGES];
+    struct ref_output outputs[REF_MAX_OUTPUTS];
+    uint32_t stage_count;
+    uint32_t output_count;
+    uint64_t disabled_stages;
+};
+
+struct ref_step {
+    enum ref_op op;
+    enum ref_manner manner;
+    struct txs_range range;
+    uint64_t source;
+    // The data: the seed's stream, or these bytes.
+    uint64_t seed;
+    bool is_literal;
+    uint8_t literal[TXS_DESCRIPTOR_SIZE_B];
+    union {
+        struct ref_draw draw;
+        struct txs_clear clear;
+        struct txs_copy copy;
+        struct txs_blit blit; // Nearest, and within a format or between RGBA8 and BGRA8.
+    };
+};
+
+// The step's data, to be given to free.
+uint8_t *ref_step_data(const struct ref_step *step, size_t size_B);
+
+uint32_t ref_step_payload(const struct ref_step *step);
+
+// Prints one line with what a trace cannot say about the step.
+void ref_describe_step(FILE *stream, const struct ref_step *step);
+
+// The slice after an attachment's last.
+uint32_t ref_attachment_end(const struct txs_attachment *target);
+
+// What a draw changes in one slice of an output, and the seed of the bytes that it puts there.
+struct ref_box ref_output_box(const struct ref_output *output, uint32_t slice);
+uint64_t ref_output_seed(const struct ref_step *step, uint32_t output, uint32_t slice);
+
+struct txs_rect ref_clear_rect(const struct txs_clear *clear);
+
+// The level after the last that a description samples.
+uint32_t ref_sampled_end(const struct txs_texture_desc *desc);
+
+#endif
