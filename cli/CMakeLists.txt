@@ -3,7 +3,7 @@ pkg_check_modules(COMMAND REQUIRED IMPORTED_TARGET popt libcjson libpng libxxhas
 
 # The emulator's side of texsync, for the command, the samples and the tests: #include "host.h".
 add_library(texsync-host STATIC)
-texsync_add_folders(texsync-host host)
+texsync_add_folders(texsync-host host trace)
 target_include_directories(texsync-host PUBLIC .)
 target_compile_definitions(texsync-host PUBLIC HAVE_TRACKER=$<BOOL:${TEXSYNC_TRACKER}>)
 target_link_libraries(texsync-host PUBLIC texsync PkgConfig::HOST Threads::Threads m)

@@ -53,6 +53,9 @@ enum txs_status host_store(struct host *host, const struct txs_binding *image, s
 enum txs_status host_sample(struct host *host, const struct txs_binding *texture, struct texel_rect rect,
                             void *bits);
 
+// Whether shaders can store to images of this format.
+bool host_can_store(const struct txs_format_info *format);
+
 // What a shader sees of any normalized format: nearest, swizzled, not sRGB-decoded, rounded to RGBA8.
 enum txs_status host_sample_rgba8(struct host *host, const struct txs_binding *texture,
                                   struct texel_rect rect, uint8_t *rgba);
@@ -67,6 +70,7 @@ struct machine {
     uint64_t size_B;
     struct txs_tracker *tracker; // NULL with explicit access.
     struct guest_thread *thread;
+    void *user; // The callbacks' own. They are called with the machine in its place.
 };
 
 struct machine_params {

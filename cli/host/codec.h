@@ -1,0 +1,33 @@
+// Guest elements to and from what shaders and depth uploads carry.
+#ifndef CLI_HOST_CODEC_H
+#define CLI_HOST_CODEC_H
+
+#include "internal.h"
+
+enum codec_kind {
+    CODEC_WORDS,    // An integer view shows the guest's bits. No driver converts these.
+    CODEC_CHANNELS, // Small packed formats have no such view, but floats hold their values exactly.
+    CODEC_DEPTH_STENCIL,
+};
+
+struct codec {
+    enum codec_kind kind;
+    uint32_t el_size_B;
+    // The format of the integer view, with the pair that uploads to it; or the texture's own.
+    GLenum internal_format;
+    GLenum transfer_format;
+    GLenum transfer_type;
+    // Where each of GL's channels lies in an element. Depth and stencil are the first two.
+    struct txs_component channels[4];
+    bool float_depth;
+};
+
+void codec_init(struct codec *codec, const struct txs_format_info *format,
+                const struct txs_gl_texture *texture);
+struct texel codec_unpack(const struct codec *codec, const uint8_t *element);
+void codec_pack(const struct codec *codec, struct texel texel, uint8_t *element);
+
+// Writes a depth-stencil element as the codec's transfer pair takes it, in as many bytes.
+void codec_pack_transfer(const struct codec *codec, const uint8_t *element, uint8_t *transfer);
+
+#endif
