@@ -16,19 +16,20 @@
 // The order is the order of probing: a probe may rely on the routes above its own.
 enum txs_gl_route_id {
     TXS_GL_DEVICE_ROUTE,
-    TXS_GL_RESET_SCISSOR,
     TXS_GL_WHOLE_LEVEL_READS,
     TXS_GL_WHOLE_LEVEL_DEPTH_READS,
+    TXS_GL_NATIVE_S3TC,
     TXS_GL_ONE_CUBE_FACE,
     TXS_GL_CUBES_AS_ARRAYS,
     TXS_GL_PARENT_TRANSFERS,
     TXS_GL_FORMAT_VIEWS,
-    TXS_GL_NATIVE_S3TC,
     TXS_GL_NATIVE_ETC2,
     TXS_GL_NATIVE_ASTC,
     TXS_GL_NATIVE_BPTC_VOLUMES,
     TXS_GL_ASTC_COMPUTE,
     TXS_GL_DEPTH_TWIN,
+    TXS_GL_SHADER_TRANSFERS,
+    TXS_GL_RESET_SCISSOR,
     TXS_GL_COLOR_IMAGE_COPIES,
     TXS_GL_DEPTH_IMAGE_COPIES,
     TXS_GL_COMPRESSED_IMAGE_COPIES,
@@ -59,8 +60,10 @@ struct txs_gl_format {
 struct txs_gl_plan {
     struct txs_gl_format format; // For a decoded storage, of the decoded texels.
     uint32_t host_el_size_B;     // In a pixel transfer.
-    uint32_t samples;            // Of the host's texture.
-    uint8_t samples_x;           // Elements in one of the guest's pixels.
+    uint32_t width_px;           // The rest are of the host's texture.
+    uint32_t height_px;
+    uint32_t samples;
+    uint8_t samples_x; // Elements in one of its pixels.
     uint8_t samples_y;
     bool decoded;
     bool clamps_depth;
@@ -96,7 +99,10 @@ struct txs_gl_object {
             struct txs_gl_texture texture;
             struct txs_gl_storage *storage; // Owned; NULL for a view.
         };
-        uint8_t *mapping; // NULL for a device buffer.
+        struct {
+            uint8_t *mapping; // NULL for a device buffer.
+            uint64_t size_B;
+        };
     };
 };
 
@@ -104,6 +110,7 @@ struct txs_gl_object {
 struct txs_gl_place {
     GLuint buffer;
     uint8_t *mapping;
+    uint64_t buffer_size_B; // Set where an ID was looked up.
     uint64_t offset_B;
     uint32_t x_B;
     uint32_t y_el;
@@ -113,7 +120,7 @@ struct txs_gl_place {
 // Device buffers for bytes in transit. Each step of a route has its own, so that steps can nest.
 enum txs_gl_scratch {
     TXS_GL_SCRATCH_REGION, // Between the download and the upload that make a copy or a clear.
-    TXS_GL_SCRATCH_GUEST,  // Rows of guest bits.
+    TXS_GL_SCRATCH_ROWS,   // A plane's bytes as tightly packed rows.
     TXS_GL_SCRATCH_HOST,   // Rows of converted bits.
     TXS_GL_SCRATCH_LEVEL,  // A whole level, of which a part is wanted.
     TXS_GL_SCRATCH_TABLE,  // Parameters of a kernel.
@@ -169,7 +176,9 @@ struct txs_gl_limits {
     bool has_mirror_clamp;
     bool has_min_max_filter;
     bool has_stencil_export;
+    bool has_depth_bounds;
     bool is_compatibility;
+    bool is_software;
 };
 
 // Chunks never move, so the worker can look an object up while the main queue adds others.
@@ -181,6 +190,7 @@ struct txs_gl {
     struct txs_gl_params params;
     struct txs_gl_limits limits;
     bool routes[TXS_GL_ROUTE_COUNT];
+    bool forced_routes[TXS_GL_ROUTE_COUNT];
     const char *route_reasons[TXS_GL_ROUTE_COUNT];
     struct txs_gl_queue queues[2]; // By enum txs_queue.
     struct txs_gl_fences fences;
@@ -188,6 +198,15 @@ struct txs_gl {
     pthread_mutex_t view_lock; // Guards the making of each storage's `raw` and `stencil`.
     struct txs_gl_object *_Atomic chunks[TXS_GL_CHUNKS];
 };
+
+static inline uint32_t txs_gl_minify(uint32_t size_px, uint32_t level)
+{
+    return txs_max32(size_px >> level, 1);
+}
+
+// backend.c
+
+bool txs_gl_has_extension(const char *name);
 
 // formats.c
 
@@ -202,9 +221,12 @@ struct txs_gl_format txs_gl_raw_format(uint32_t el_size_B);
 bool txs_gl_is_native(const struct txs_gl *gl, enum txs_format format, enum txs_target target);
 // Whether the format is an uncompressed one that an integer view can read.
 bool txs_gl_has_raw_bits(const struct txs_gl_format *format);
+bool txs_gl_has_depth(const struct txs_gl_format *format);
+bool txs_gl_has_stencil(const struct txs_gl_format *format);
 // All of a level. Its `storage` is zero.
 struct txs_region txs_gl_level(const struct txs_gl_storage *storage, uint32_t level);
-void txs_gl_query_limits(struct txs_gl_limits *limits);
+uint64_t txs_gl_elements_before(const struct txs_gl_storage *storage, uint32_t level);
+uint32_t txs_gl_query_sample_counts(enum txs_format format);
 enum txs_status txs_gl_describe(void *user, const struct txs_storage_desc *desc,
                                 struct txs_storage_traits *traits);
 
@@ -215,8 +237,13 @@ enum txs_status txs_gl_find_storage(const struct txs_gl *gl, txs_object id, stru
 enum txs_status txs_gl_find_buffer(const struct txs_gl *gl, txs_object id, struct txs_gl_place *place);
 enum txs_status txs_gl_find_place(const struct txs_gl *gl, const struct txs_buffer_place *given,
                                   struct txs_gl_place *place);
+// Checks that the region lies in its storage.
+enum txs_status txs_gl_find_region(const struct txs_gl *gl, const struct txs_region *region,
+                                   struct txs_gl_storage **storage);
 // Gives `id` to the object, or deletes the object if that fails or GL has raised an error.
 enum txs_status txs_gl_add(struct txs_gl_queue *queue, txs_object id, const struct txs_gl_object *object);
+// The caller checks GL's errors.
+struct txs_gl_object txs_gl_make_buffer(uint64_t size_B, bool mapped);
 enum txs_status txs_gl_create_buffer(void *user, enum txs_queue queue, txs_object id,
                                      enum txs_buffer_kind kind, uint64_t size_B, void **mapping);
 void txs_gl_destroy_object(void *user, txs_object id);
@@ -241,6 +268,10 @@ enum txs_status txs_gl_create_sampler(void *user, txs_object id, const struct tx
 // txs_gl_check, which returns `status` unless GL has raised an error since.
 struct txs_gl_queue *txs_gl_begin(struct txs_gl *gl, enum txs_queue which);
 enum txs_status txs_gl_check(struct txs_gl_queue *queue, enum txs_status status, const char *command);
+// Clears GL's error flags, and keeps the gravest for txs_gl_check.
+void txs_gl_collect_errors(struct txs_gl_queue *queue);
+// Whether the one call since txs_gl_collect_errors was refused, which then does not fail the command.
+bool txs_gl_was_refused(struct txs_gl_queue *queue);
 // Set up tightly packed transfers from or to a buffer; zero for client memory.
 void txs_gl_set_unpack(struct txs_gl_queue *queue, GLuint buffer);
 void txs_gl_set_pack(struct txs_gl_queue *queue, GLuint buffer);
@@ -276,6 +307,8 @@ void txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *stor
                          const struct txs_region *to, const struct txs_gl_place *from);
 enum txs_status txs_gl_read_pixels(struct txs_gl_queue *queue, const struct txs_gl_place *to,
                                    struct txs_gl_storage *storage, const struct txs_region *from);
+// Whether a region has all the samples of its pixels, and no block that its level cuts off.
+bool txs_gl_has_whole_pixels(const struct txs_gl_storage *storage, const struct txs_region *region);
 void txs_gl_copy_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage *to_storage,
                         const struct txs_region *to, const struct txs_gl_storage *from_storage,
                         const struct txs_region *from);
@@ -298,20 +331,26 @@ enum txs_status txs_gl_move(struct txs_gl_queue *queue, struct txs_gl_end to, st
 // Gives each element `bits` where `mask` is set.
 enum txs_status txs_gl_fill(struct txs_gl_queue *queue, struct txs_gl_end to, uint32_t el_size_B,
                             uint32_t width_el, uint32_t height_el, const uint8_t *bits, const uint8_t *mask);
-// Between tightly packed rows of guest bits and of host bits, for a region that has a conversion.
+// Between guest bits and host bits, for a region that has a conversion.
 enum txs_status txs_gl_convert(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
                                const struct txs_region *region, const struct txs_gl_place *guest,
                                const struct txs_gl_place *host, bool to_host);
-// Writes the lines that tell texels.glsl how a storage holds its bits. Returns their length.
-#define TXS_GL_DEFINES_SIZE_B 512
-size_t txs_gl_define_texels(char *defines, const struct txs_gl_storage *storage);
+// The lines that choose a variant of a shader.
+struct txs_gl_defines {
+    char text[512];
+};
+__attribute__((format(printf, 2, 3))) void txs_gl_define(struct txs_gl_defines *defines, const char *format,
+                                                         ...);
+// Tells fetch.glsl and write.frag how a storage holds its bits.
+void txs_gl_define_texels(struct txs_gl_defines *defines, const struct txs_gl_storage *storage);
 // Writes host bits into a region by drawing: the only way into a multisampled texture.
 enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                             const struct txs_region *to, const struct txs_gl_place *from);
-// Clears the depth, unless that is NULL, and some stencil bits of whole pixels.
-void txs_gl_clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
-                             const struct txs_region *region, const float *depth, uint8_t stencil,
-                             uint8_t stencil_mask);
+// Makes a slice the queue's draw framebuffer, scissored to the region's pixels, with the state that clears
+// obey.
+void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                   const struct txs_region *region);
+void txs_gl_detach(const struct txs_gl_queue *queue, const struct txs_gl_storage *storage);
 
 // transfer.c, clear.c, spans.c
 
@@ -326,11 +365,13 @@ enum txs_status txs_gl_copy_region(struct txs_gl_queue *queue, struct txs_gl_sto
 enum txs_status txs_gl_clear_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *region, const uint8_t *bits,
                                     const uint8_t *mask);
-// Steps `band` through a region: rows of one slice, few enough for a scratch buffer. Start with it zeroed.
+// Where a band of a region lies, if the region lies at `place`.
+struct txs_gl_place txs_gl_place_band(const struct txs_gl_place *place, const struct txs_region *region,
+                                      const struct txs_region *band);
+// Steps `band` through a region: rows of one slice, few enough for a scratch buffer, or for a shader if
+// each takes `row_span_B` of a buffer. Start with it zeroed.
 bool txs_gl_next_band(const struct txs_gl_storage *storage, const struct txs_region *region,
-                      struct txs_region *band);
-// Whether a region has all the samples of each of its pixels.
-bool txs_gl_has_whole_pixels(const struct txs_gl_storage *storage, const struct txs_region *region);
+                      uint64_t row_span_B, struct txs_region *band);
 enum txs_status txs_gl_copy_spans(void *user, txs_object to, txs_object from,
                                   const struct txs_buffer_span *spans, uint32_t count);
 
@@ -345,7 +386,7 @@ enum txs_status txs_gl_finish(void *user, enum txs_queue queue, uint64_t timeout
 // routes.c, probes.c
 
 enum txs_status txs_gl_choose_routes(struct txs_gl *gl, const char *forced);
-// Decides one route from what the driver does, and gives the reason.
-bool txs_gl_probe(struct txs_gl *gl, enum txs_gl_route_id route, const char **reason);
+// Decides each route that is not forced.
+enum txs_status txs_gl_probe_routes(struct txs_gl *gl);
 
 #endif

@@ -5,8 +5,7 @@
 #define MAX_ERROR_FLAGS 16
 #define MIN_SCRATCH_SIZE_B (256 * TXS_KIB)
 
-// Clears GL's error flags, and keeps the gravest in the queue.
-static void collect_errors(struct txs_gl_queue *queue)
+void txs_gl_collect_errors(struct txs_gl_queue *queue)
 {
     for (int i = 0; i < MAX_ERROR_FLAGS && queue->error != GL_CONTEXT_LOST; i++) {
         GLenum error = glGetError();
@@ -15,6 +14,16 @@ static void collect_errors(struct txs_gl_queue *queue)
         if (queue->error == GL_NO_ERROR || error == GL_OUT_OF_MEMORY || error == GL_CONTEXT_LOST)
             queue->error = error;
     }
+}
+
+bool txs_gl_was_refused(struct txs_gl_queue *queue)
+{
+    GLenum error = glGetError();
+    if (error == GL_OUT_OF_MEMORY || error == GL_CONTEXT_LOST) {
+        queue->error = error;
+        return false;
+    }
+    return error != GL_NO_ERROR;
 }
 
 // A lost context stays lost.
@@ -27,7 +36,7 @@ static void forget_errors(struct txs_gl_queue *queue)
 struct txs_gl_queue *txs_gl_begin(struct txs_gl *gl, enum txs_queue which)
 {
     struct txs_gl_queue *queue = &gl->queues[which];
-    collect_errors(queue);
+    txs_gl_collect_errors(queue);
     forget_errors(queue);
     queue->host_modes_suspended = false;
     return queue;
@@ -36,7 +45,7 @@ struct txs_gl_queue *txs_gl_begin(struct txs_gl *gl, enum txs_queue which)
 enum txs_status txs_gl_check(struct txs_gl_queue *queue, enum txs_status status, const char *command)
 {
     const struct txs_log *log = &queue->gl->params.log;
-    collect_errors(queue);
+    txs_gl_collect_errors(queue);
     GLenum error = queue->error;
     forget_errors(queue);
     if (error == GL_CONTEXT_LOST)
@@ -90,9 +99,9 @@ void txs_gl_set_pack(struct txs_gl_queue *queue, GLuint buffer)
 // host that left it off sees no error in its debug output.
 static void end_conditional_render(struct txs_gl_queue *queue)
 {
-    collect_errors(queue);
+    txs_gl_collect_errors(queue);
     glBeginConditionalRender(queue->query, GL_QUERY_NO_WAIT);
-    if (glGetError() == GL_INVALID_OPERATION)
+    if (txs_gl_was_refused(queue))
         queue->changed_state |= TXS_GL_STATE_CONDITIONAL_RENDER;
     glEndConditionalRender();
 }

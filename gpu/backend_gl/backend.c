@@ -1,0 +1,252 @@
+// Creation, and the commands of the backend table that look their objects up before the work is done.
+#include "gpu/backend_gl/private.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+// Looks up both ends of a transfer, and checks that the region's bytes lie in the buffer.
+static enum txs_status find_ends(const struct txs_gl *gl, const struct txs_region *region,
+                                 const struct txs_buffer_place *given, struct txs_gl_storage **storage,
+                                 struct txs_gl_place *place)
+{
+    TXS_TRY(txs_gl_find_region(gl, region, storage));
+    TXS_TRY(txs_gl_find_place(gl, given, place));
+    uint32_t width_B = region->width_el * (*storage)->info->el_size_B;
+    if (place->mapping)
+        place->plane = (struct txs_plane){.row_stride_B = width_B};
+    uint32_t last_y_el = place->y_el + region->height_el * region->slice_count - 1;
+    struct txs_range bytes = {place->offset_B,
+                              txs_plane_offset_B(&place->plane, place->x_B + width_B - 1, last_y_el) + 1};
+    if (!txs_range_fits(bytes, place->buffer_size_B))
+        return txs_fail(&gl->params.log, TXS_ERR_EXTENT,
+                        "%" PRIu64 " bytes at offset %" PRIu64 " leave buffer %u", bytes.size_B,
+                        bytes.address, given->buffer);
+    return TXS_OK;
+}
+
+static enum txs_status check_exact(const struct txs_gl *gl, const struct txs_gl_storage *storage)
+{
+    if (storage->plan.decoded)
+        return txs_fail(&gl->params.log, TXS_ERR_UNSUPPORTED, "a decoded %s texture has no guest bits",
+                        storage->info->name);
+    return TXS_OK;
+}
+
+static enum txs_status upload(void *user, const struct txs_region *to, const struct txs_buffer_place *from)
+{
+    struct txs_gl_queue *queue = txs_gl_begin(user, TXS_QUEUE_MAIN);
+    struct txs_gl_storage *storage = NULL;
+    struct txs_gl_place place;
+    TXS_TRY(find_ends(user, to, from, &storage, &place));
+    return txs_gl_check(queue, txs_gl_write_region(queue, storage, to, &place), "uploading");
+}
+
+static enum txs_status download(void *user, enum txs_queue which, const struct txs_buffer_place *to,
+                                const struct txs_region *from)
+{
+    struct txs_gl_queue *queue = txs_gl_begin(user, which);
+    struct txs_gl_storage *storage = NULL;
+    struct txs_gl_place place;
+    TXS_TRY(find_ends(user, from, to, &storage, &place));
+    TXS_TRY(check_exact(user, storage));
+    queue->has_new_downloads = true;
+    return txs_gl_check(queue, txs_gl_read_region(queue, &place, storage, from), "downloading");
+}
+
+static enum txs_status copy(void *user, const struct txs_region *to, const struct txs_region *from)
+{
+    struct txs_gl *gl = user;
+    struct txs_gl_storage *to_storage = NULL;
+    struct txs_gl_storage *from_storage = NULL;
+    TXS_TRY(txs_gl_find_region(gl, to, &to_storage));
+    TXS_TRY(txs_gl_find_region(gl, from, &from_storage));
+    TXS_TRY(check_exact(gl, to_storage));
+    TXS_TRY(check_exact(gl, from_storage));
+    if (to_storage->info->el_size_B != from_storage->info->el_size_B || to->width_el != from->width_el ||
+        to->height_el != from->height_el || to->slice_count != from->slice_count)
+        return txs_fail(&gl->params.log, TXS_ERR_EXTENT, "the ends of a copy from %s to %s differ in size",
+                        from_storage->info->name, to_storage->info->name);
+    struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
+    return txs_gl_check(queue, txs_gl_copy_region(queue, to_storage, to, from_storage, from), "copying");
+}
+
+static enum txs_status clear(void *user, const struct txs_region *region,
+                             const uint8_t bits[TXS_MAX_EL_SIZE_B], const uint8_t mask[TXS_MAX_EL_SIZE_B])
+{
+    struct txs_gl_storage *storage = NULL;
+    TXS_TRY(txs_gl_find_region(user, region, &storage));
+    TXS_TRY(check_exact(user, storage));
+    struct txs_gl_queue *queue = txs_gl_begin(user, TXS_QUEUE_MAIN);
+    return txs_gl_check(queue, txs_gl_clear_region(queue, storage, region, bits, mask), "clearing");
+}
+
+static enum txs_status barrier(void *user)
+{
+    (void)user;
+    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    glTextureBarrier();
+    return TXS_OK;
+}
+
+static enum txs_status enter_worker(void *user)
+{
+    const struct txs_gl_params *params = &((struct txs_gl *)user)->params;
+    if (!params->bind_worker_context(params->user, true))
+        return txs_fail(&params->log, TXS_ERR_BACKEND, "the host could not bind the worker's OpenGL context");
+    return TXS_OK;
+}
+
+static void leave_worker(void *user)
+{
+    struct txs_gl *gl = user;
+    txs_gl_release_queue(&gl->queues[TXS_QUEUE_WORKER]);
+    gl->params.bind_worker_context(gl->params.user, false);
+}
+
+static uint32_t get_integer(GLenum name)
+{
+    GLint64 value = 0;
+    glGetInteger64v(name, &value);
+    return (uint32_t)txs_min64((uint64_t)value, INT32_MAX);
+}
+
+// GLEW's flags are global, and say only that a function was found.
+bool txs_gl_has_extension(const char *name)
+{
+    for (GLuint i = 0, count = get_integer(GL_NUM_EXTENSIONS); i < count; i++) {
+        const char *extension = (const char *)glGetStringi(GL_EXTENSIONS, i);
+        if (extension && strcmp(extension, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void query_limits(struct txs_gl_limits *limits)
+{
+    const char *renderer = (const char *)glGetString(GL_RENDERER);
+    *limits = (struct txs_gl_limits){
+        .size_px = get_integer(GL_MAX_TEXTURE_SIZE),
+        .volume_size_px = get_integer(GL_MAX_3D_TEXTURE_SIZE),
+        .cube_size_px = get_integer(GL_MAX_CUBE_MAP_TEXTURE_SIZE),
+        .layers = get_integer(GL_MAX_ARRAY_TEXTURE_LAYERS),
+        .storage_alignment_B =
+            txs_max32(get_integer(GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT), sizeof(uint32_t)),
+        .storage_size_B = get_integer(GL_MAX_SHADER_STORAGE_BLOCK_SIZE),
+        .clip_distances = get_integer(GL_MAX_CLIP_DISTANCES),
+        .has_mirror_clamp = txs_gl_has_extension("GL_EXT_texture_mirror_clamp"),
+        .has_min_max_filter = txs_gl_has_extension("GL_ARB_texture_filter_minmax") ||
+                              txs_gl_has_extension("GL_EXT_texture_filter_minmax"),
+        .has_stencil_export = txs_gl_has_extension("GL_ARB_shader_stencil_export"),
+        .has_depth_bounds = txs_gl_has_extension("GL_EXT_depth_bounds_test"),
+        .is_compatibility = get_integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT,
+        // This decides only speed. Timing a kernel instead would cost such a renderer a long compilation.
+        .is_software = renderer && (strstr(renderer, "llvmpipe") || strstr(renderer, "SwiftShader")),
+    };
+    if (txs_gl_has_extension("GL_ARB_texture_filter_anisotropic") ||
+        txs_gl_has_extension("GL_EXT_texture_filter_anisotropic"))
+        glGetFloatv(GL_MAX_TEXTURE_MAX_ANISOTROPY, &limits->anisotropy);
+    for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_COUNT; format++)
+        limits->sample_counts[format] = txs_gl_query_sample_counts(format);
+}
+
+static struct txs_backend make_table(struct txs_gl *gl)
+{
+    bool has_worker = gl->params.bind_worker_context;
+    bool knows_memory = !gl->limits.is_software && txs_gl_has_extension("GL_NVX_gpu_memory_info");
+    return (struct txs_backend){
+        .struct_size = sizeof(struct txs_backend),
+        .user = gl,
+        .memory_B = knows_memory ? get_integer(GL_GPU_MEMORY_INFO_DEDICATED_VIDMEM_NVX) * TXS_KIB : 0,
+        .ops =
+            {
+                .describe = txs_gl_describe,
+                .create_storage = txs_gl_create_storage,
+                .create_view = txs_gl_create_view,
+                .create_sampler = txs_gl_create_sampler,
+                .create_buffer = txs_gl_create_buffer,
+                .destroy = txs_gl_destroy_object,
+                .upload = upload,
+                .download = download,
+                .copy = copy,
+                .clear = clear,
+                .copy_spans = txs_gl_copy_spans,
+                .barrier = barrier,
+                .fence = txs_gl_fence,
+                .wait = txs_gl_wait,
+                .finish = txs_gl_finish,
+                .enter_worker = has_worker ? enter_worker : NULL,
+                .leave_worker = has_worker ? leave_worker : NULL,
+            },
+    };
+}
+
+static enum txs_status load_functions(const struct txs_log *log)
+{
+    const char *version = (const char *)glGetString(GL_VERSION);
+    if (!version)
+        return txs_fail(log, TXS_ERR_BACKEND, "no OpenGL context is current on this thread");
+    // Without GLX, as on EGL, glewInit complains only after it has loaded every GL function.
+    GLenum result = glewInit();
+    if (result != GLEW_OK && result != GLEW_ERROR_NO_GLX_DISPLAY)
+        return txs_fail(log, TXS_ERR_BACKEND, "GLEW failed: %s", (const char *)glewGetErrorString(result));
+    GLint major = 0;
+    GLint minor = 0;
+    glGetIntegerv(GL_MAJOR_VERSION, &major);
+    glGetIntegerv(GL_MINOR_VERSION, &minor);
+    if (major * 10 + minor < 45)
+        return txs_fail(log, TXS_ERR_UNSUPPORTED, "texsync needs OpenGL 4.5, but %s has %s",
+                        (const char *)glGetString(GL_RENDERER), version);
+    return TXS_OK;
+}
+
+enum txs_status txs_gl_create(const struct txs_gl_params *params, struct txs_gl **gl)
+{
+    if (!params || !gl)
+        return TXS_ERR_ARGUMENT;
+    *gl = NULL;
+    struct txs_gl_params ours;
+    TXS_TRY(txs_read_sized(&ours, sizeof ours, params));
+    TXS_TRY(load_functions(&ours.log));
+    struct txs_gl *made = calloc(1, sizeof *made);
+    if (!made)
+        return TXS_ERR_NO_MEMORY;
+    made->params = ours;
+    made->queues[TXS_QUEUE_MAIN].gl = made->queues[TXS_QUEUE_WORKER].gl = made;
+    pthread_mutex_init(&made->view_lock, NULL);
+    txs_gl_init_fences(&made->fences);
+    query_limits(&made->limits);
+    made->backend = make_table(made);
+
+    enum txs_status status = txs_gl_choose_routes(made, ours.routes);
+    if (status != TXS_OK)
+        txs_gl_destroy(&made);
+    *gl = made;
+    return status;
+}
+
+void txs_gl_destroy(struct txs_gl **gl)
+{
+    if (!gl || !*gl)
+        return;
+    // DECODE HOOK: txs_gl_decoder_destroy(*gl)
+    txs_gl_destroy_objects(*gl);
+    txs_gl_release_queue(&(*gl)->queues[TXS_QUEUE_MAIN]);
+    txs_gl_release_fences(&(*gl)->fences);
+    pthread_mutex_destroy(&(*gl)->view_lock);
+    free(*gl);
+    *gl = NULL;
+}
+
+const struct txs_backend *txs_gl_backend(const struct txs_gl *gl)
+{
+    return gl ? &gl->backend : NULL;
+}
+
+uint32_t txs_gl_take_changed_state(struct txs_gl *gl)
+{
+    if (!gl)
+        return 0;
+    uint32_t changed = gl->queues[TXS_QUEUE_MAIN].changed_state;
+    gl->queues[TXS_QUEUE_MAIN].changed_state = 0;
+    return changed;
+}

@@ -1,0 +1,130 @@
+// Exact clears, masked or not.
+#include "gpu/backend_gl/private.h"
+
+#include <float.h>
+#include <string.h>
+
+// A clear of a depth or stencil format, in the terms of glClearBuffer.
+struct attachment_clear {
+    bool has_depth;
+    float depth;
+    GLint stencil;
+    GLuint stencil_mask;
+};
+
+static uint64_t load_element(const uint8_t *bytes, uint32_t el_size_B)
+{
+    uint64_t element = 0;
+    for (uint32_t i = 0; i < el_size_B; i++)
+        element |= (uint64_t)bytes[i] << 8 * i;
+    return element;
+}
+
+static bool is_all(const uint8_t *mask, uint32_t el_size_B, uint8_t value)
+{
+    for (uint32_t i = 0; i < el_size_B; i++) {
+        if (mask[i] != value)
+            return false;
+    }
+    return true;
+}
+
+// Whether every driver turns a float back into just these bits.
+static bool to_exact_float(const struct txs_format_info *info, uint32_t bits, float *depth)
+{
+    uint8_t width = info->components[0].bits;
+    if (info->numeric == TXS_NUMERIC_SFLOAT) {
+        memcpy(depth, &bits, sizeof *depth);
+        // Values near the ends of the range might be convert.comp's stand-ins.
+        return bits == 0 || *depth == 1 || (*depth >= 2 * FLT_MIN && *depth <= 1 - 4 * FLT_EPSILON);
+    }
+    *depth = bits ? 1 : 0;
+    return bits == 0 || bits == (1U << width) - 1;
+}
+
+static bool to_attachment_clear(const struct txs_gl_storage *storage, uint64_t bits, uint64_t mask,
+                                struct attachment_clear *clear)
+{
+    const struct txs_gl_format *format = &storage->plan.format;
+    struct txs_component depth = storage->info->components[0];
+    uint64_t depth_field = ((UINT64_C(1) << depth.bits) - 1) << depth.shift;
+    // The stencil is the byte beside the depth, even where the guest calls it unused.
+    uint32_t stencil_shift = depth.shift ? 0 : depth.bits;
+    uint64_t stencil_field = txs_gl_has_stencil(format) ? UINT64_C(0xff) << stencil_shift : 0;
+    *clear = (struct attachment_clear){
+        .has_depth = mask & depth_field,
+        .stencil = (GLint)((bits & stencil_field) >> stencil_shift),
+        .stencil_mask = (GLuint)((mask & stencil_field) >> stencil_shift),
+    };
+    // Unused bits are zero until the twin has been given others.
+    if ((bits & mask & ~(depth_field | stencil_field)) || (storage->twin_in_use && stencil_field))
+        return false;
+    return !clear->has_depth ||
+           to_exact_float(storage->info, (uint32_t)((bits & depth_field) >> depth.shift), &clear->depth);
+}
+
+static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                             const struct txs_region *region, const struct attachment_clear *clear)
+{
+    for (struct txs_region slice = *region; slice.slice < region->slice + region->slice_count;
+         slice.slice++) {
+        txs_gl_attach(queue, storage, &slice);
+        glStencilMask(clear->stencil_mask);
+        if (clear->has_depth && clear->stencil_mask)
+            glClearBufferfi(GL_DEPTH_STENCIL, 0, clear->depth, clear->stencil);
+        else if (clear->has_depth)
+            glClearBufferfv(GL_DEPTH, 0, &clear->depth);
+        else
+            glClearBufferiv(GL_STENCIL, 0, &clear->stencil);
+    }
+    txs_gl_detach(queue, storage);
+}
+
+// Uses GL's own clears, where they are exact.
+static bool try_clear(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                      const struct txs_region *region, const uint8_t *bits, const uint8_t *mask)
+{
+    const struct txs_gl_format *format = &storage->plan.format;
+    uint32_t el_size_B = storage->info->el_size_B;
+    if (!txs_gl_has_whole_pixels(storage, region))
+        return false;
+    if (txs_gl_has_depth(format) || txs_gl_has_stencil(format)) {
+        struct attachment_clear clear;
+        if (!to_attachment_clear(storage, load_element(bits, el_size_B), load_element(mask, el_size_B),
+                                 &clear))
+            return false;
+        clear_attachment(queue, storage, region, &clear);
+        return true;
+    }
+    if (!is_all(mask, el_size_B, 0xff) || !txs_gl_has_raw_bits(format) || format->conversion ||
+        queue->gl->routes[TXS_GL_PARENT_TRANSFERS])
+        return false;
+    txs_gl_clear_pixels(queue, storage, region, bits);
+    return true;
+}
+
+static enum txs_status clear_band(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                  const struct txs_region *band, const uint8_t *bits, const uint8_t *mask)
+{
+    uint32_t el_size_B = storage->info->el_size_B;
+    if (txs_gl_is_image(storage) && !storage->plan.format.conversion)
+        return txs_gl_fill(queue, (struct txs_gl_end){.storage = storage, .region = band}, el_size_B,
+                           band->width_el, band->height_el, bits, mask);
+    struct txs_gl_place rows;
+    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_REGION, band->width_el * el_size_B, band->height_el, &rows));
+    if (!is_all(mask, el_size_B, 0xff))
+        TXS_TRY(txs_gl_read_region(queue, &rows, storage, band));
+    TXS_TRY(txs_gl_fill(queue, (struct txs_gl_end){.place = &rows}, el_size_B, band->width_el,
+                        band->height_el, bits, mask));
+    return txs_gl_write_region(queue, storage, band, &rows);
+}
+
+enum txs_status txs_gl_clear_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                    const struct txs_region *region, const uint8_t *bits, const uint8_t *mask)
+{
+    if (is_all(mask, storage->info->el_size_B, 0) || try_clear(queue, storage, region, bits, mask))
+        return TXS_OK;
+    for (struct txs_region band = {0}; txs_gl_next_band(storage, region, 0, &band);)
+        TXS_TRY(clear_band(queue, storage, &band, bits, mask));
+    return TXS_OK;
+}

@@ -1,0 +1,126 @@
+// Writes by drawing what no kernel can store: samples, depth, stencil and packed 16-bit colours.
+#include "gpu/backend_gl/private.h"
+
+#include "cover.vert.h"
+#include "write.frag.h"
+
+// As write.frag fixes them.
+enum location {
+    FROM_PLANE = 0,
+    REGION = 4,
+    STENCIL_BIT = 5
+};
+
+static GLenum attachment(const struct txs_gl_storage *storage)
+{
+    const struct txs_gl_format *format = &storage->plan.format;
+    if (txs_gl_has_depth(format))
+        return txs_gl_has_stencil(format) ? GL_DEPTH_STENCIL_ATTACHMENT : GL_DEPTH_ATTACHMENT;
+    return txs_gl_has_stencil(format) ? GL_STENCIL_ATTACHMENT : GL_COLOR_ATTACHMENT0;
+}
+
+void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                   const struct txs_region *region)
+{
+    if (!queue->framebuffer)
+        glCreateFramebuffers(1, &queue->framebuffer);
+    glNamedFramebufferTextureLayer(queue->framebuffer, attachment(storage),
+                                   txs_gl_raw_view(queue->gl, storage), (GLint)region->level,
+                                   (GLint)region->slice);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, queue->framebuffer);
+
+    const struct txs_gl_plan *plan = &storage->plan;
+    uint32_t x_px = region->x_el / plan->samples_x;
+    uint32_t y_px = region->y_el / plan->samples_y;
+    uint32_t width_px = txs_div_up32(region->x_el + region->width_el, plan->samples_x) - x_px;
+    uint32_t height_px = txs_div_up32(region->y_el + region->height_el, plan->samples_y) - y_px;
+    glEnablei(GL_SCISSOR_TEST, 0);
+    glScissorIndexed(0, (GLint)x_px, (GLint)y_px, (GLsizei)width_px, (GLsizei)height_px);
+    glViewportIndexedf(0, (float)x_px, (float)y_px, (float)width_px, (float)height_px);
+
+    txs_gl_suspend_host_modes(queue);
+    glDisable(GL_RASTERIZER_DISCARD);
+    glDisable(GL_DITHER);
+    glColorMaski(0, GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
+    glDepthMask(GL_TRUE);
+    glStencilMask(0xff);
+    queue->changed_state |= TXS_GL_STATE_DRAW | TXS_GL_STATE_SCISSOR;
+}
+
+// An attachment would keep the texels alive after the storage has been destroyed.
+void txs_gl_detach(const struct txs_gl_queue *queue, const struct txs_gl_storage *storage)
+{
+    glNamedFramebufferTexture(queue->framebuffer, attachment(storage), 0, 0);
+}
+
+static void set_draw_state(struct txs_gl_queue *queue)
+{
+    static const GLenum unwanted[] = {
+        GL_COLOR_LOGIC_OP,           GL_CULL_FACE,           GL_POLYGON_OFFSET_FILL, GL_POLYGON_SMOOTH,
+        GL_SAMPLE_ALPHA_TO_COVERAGE, GL_SAMPLE_ALPHA_TO_ONE, GL_SAMPLE_COVERAGE,     GL_SAMPLE_MASK,
+    };
+    const struct txs_gl_limits *limits = &queue->gl->limits;
+    for (size_t i = 0; i < TXS_LENGTH(unwanted); i++)
+        glDisable(unwanted[i]);
+    for (uint32_t i = 0; i < limits->clip_distances; i++)
+        glDisable(GL_CLIP_DISTANCE0 + i);
+    if (limits->is_compatibility) {
+        glDisable(GL_ALPHA_TEST);
+        glDisable(GL_POLYGON_STIPPLE);
+    }
+    if (limits->has_depth_bounds)
+        glDisable(GL_DEPTH_BOUNDS_TEST_EXT);
+    glDisablei(GL_BLEND, 0);
+    glEnable(GL_MULTISAMPLE);
+    glPolygonMode(GL_FRONT_AND_BACK, GL_FILL);
+    glDepthRangeIndexed(0, 0, 1);
+    glEnable(GL_DEPTH_TEST);
+    glDepthFunc(GL_ALWAYS);
+    glEnable(GL_STENCIL_TEST);
+    glStencilFunc(GL_ALWAYS, 0, 0xff);
+    glStencilOp(GL_REPLACE, GL_REPLACE, GL_REPLACE);
+
+    if (!queue->vertex_array)
+        glCreateVertexArrays(1, &queue->vertex_array);
+    glBindVertexArray(queue->vertex_array);
+}
+
+// A shader that cannot give a stencil value can still choose where one is written: first zeros everywhere,
+// then each bit where it is set.
+static void draw_stencil_bits(void)
+{
+    glUniform1ui(STENCIL_BIT, 0);
+    glDrawArrays(GL_TRIANGLES, 0, 3);
+    glDepthMask(GL_FALSE);
+    glStencilFunc(GL_ALWAYS, 0xff, 0xff);
+    for (GLuint bit = 1; bit <= 0x80; bit <<= 1) {
+        glStencilMask(bit);
+        glUniform1ui(STENCIL_BIT, bit);
+        glDrawArrays(GL_TRIANGLES, 0, 3);
+    }
+}
+
+enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                            const struct txs_region *to, const struct txs_gl_place *from)
+{
+    const struct txs_gl_plan *plan = &storage->plan;
+    bool has_stencil = txs_gl_has_stencil(&plan->format);
+    bool exports_stencil = has_stencil && queue->gl->limits.has_stencil_export;
+    struct txs_gl_defines defines = {""};
+    txs_gl_define(&defines, "#define EL_SIZE_B %u\n#define EXPORTS_STENCIL %d\n", plan->host_el_size_B,
+                  exports_stencil);
+    txs_gl_define_texels(&defines, storage);
+    TXS_TRY(txs_gl_use_pipeline(queue, cover_vert, write_frag, defines.text));
+    TXS_TRY(
+        txs_gl_bind_plane(queue, 0, FROM_PLANE, from, to->width_el * plan->host_el_size_B, to->height_el));
+    glUniform4i(REGION, (GLint)to->x_el, (GLint)to->y_el, (GLint)to->width_el, (GLint)to->height_el);
+
+    txs_gl_attach(queue, storage, to);
+    set_draw_state(queue);
+    if (has_stencil && !exports_stencil)
+        draw_stencil_bits();
+    else
+        glDrawArrays(GL_TRIANGLES, 0, 3);
+    txs_gl_detach(queue, storage);
+    return TXS_OK;
+}

@@ -1,0 +1,147 @@
+// Numbered fences on the main queue, which either queue may wait for.
+#include "gpu/backend_gl/private.h"
+
+#include <string.h>
+
+void txs_gl_init_fences(struct txs_gl_fences *fences)
+{
+    pthread_mutex_init(&fences->lock, NULL);
+    txs_condition_init(&fences->created);
+}
+
+static void drop_oldest(struct txs_gl_fences *fences, uint32_t count)
+{
+    if (!count)
+        return;
+    for (uint32_t i = 0; i < count; i++) {
+        if (fences->pending.items[i].sync == fences->awaited)
+            fences->awaited = NULL; // Now the worker's to delete.
+        else
+            glDeleteSync(fences->pending.items[i].sync);
+    }
+    fences->pending.count -= count;
+    memmove(fences->pending.items, fences->pending.items + count,
+            fences->pending.count * sizeof *fences->pending.items);
+}
+
+void txs_gl_release_fences(struct txs_gl_fences *fences)
+{
+    drop_oldest(fences, fences->pending.count);
+    free(fences->pending.items);
+    pthread_cond_destroy(&fences->created);
+    pthread_mutex_destroy(&fences->lock);
+}
+
+// Called with the lock held, by the main queue, which alone removes fences.
+static void retire(struct txs_gl_fences *fences)
+{
+    uint32_t count = 0;
+    TXS_EACH (fence, &fences->pending) {
+        GLint state = GL_SIGNALED;
+        if (fence->number > fences->passed)
+            glGetSynciv(fence->sync, GL_SYNC_STATUS, 1, NULL, &state);
+        if (state != GL_SIGNALED)
+            break;
+        fences->passed = txs_max64(fences->passed, fence->number);
+        count++;
+    }
+    drop_oldest(fences, count);
+}
+
+enum txs_status txs_gl_fence(void *user, uint64_t number)
+{
+    struct txs_gl_queue *queue = txs_gl_begin(user, TXS_QUEUE_MAIN);
+    struct txs_gl_fences *fences = &queue->gl->fences;
+    GLsync sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    glFlush(); // Only the context that made a fence can submit it.
+    TXS_TRY(txs_gl_check(queue, TXS_OK, "making a fence"));
+
+    pthread_mutex_lock(&fences->lock);
+    if (number <= fences->latest) { // Another cache has begun to count.
+        drop_oldest(fences, fences->pending.count);
+        fences->passed = fences->latest = 0;
+    }
+    retire(fences);
+    enum txs_status status = TXS_PUSH(&fences->pending, (struct txs_gl_fence){sync, number});
+    if (status == TXS_OK)
+        fences->latest = number;
+    else
+        glDeleteSync(sync);
+    pthread_cond_broadcast(&fences->created);
+    pthread_mutex_unlock(&fences->lock);
+    return status;
+}
+
+static enum txs_status wait_for(struct txs_gl_queue *queue, GLsync sync, uint64_t timeout_ns)
+{
+    // Some drivers add the time-out to the clock, and let the sum wrap.
+    GLenum result = glClientWaitSync(sync, 0, txs_min64(timeout_ns, INT64_MAX / 2));
+    // After a reset every fence reads as passed.
+    if (glGetGraphicsResetStatus() != GL_NO_ERROR)
+        queue->error = GL_CONTEXT_LOST;
+    TXS_TRY(txs_gl_check(queue, TXS_OK, "waiting for a fence"));
+    if (result == GL_WAIT_FAILED)
+        return txs_fail(&queue->gl->params.log, TXS_ERR_BACKEND, "the driver failed to wait for a fence");
+    return result == GL_TIMEOUT_EXPIRED ? TXS_ERR_TIMEOUT : TXS_OK;
+}
+
+// Gives the first fence that covers `number`, or none if that has passed. The worker may come before it is
+// made.
+static enum txs_status claim(struct txs_gl_fences *fences, bool is_worker, uint64_t number,
+                             uint64_t deadline_ns, struct txs_gl_fence *claimed)
+{
+    pthread_mutex_lock(&fences->lock);
+    while (is_worker && number > fences->latest &&
+           txs_condition_wait(&fences->created, &fences->lock, deadline_ns))
+        continue;
+    enum txs_status status = number > fences->latest ? TXS_ERR_TIMEOUT : TXS_OK;
+    if (status == TXS_OK && number > fences->passed) {
+        const struct txs_gl_fence *fence = fences->pending.items;
+        while (fence->number < number)
+            fence++;
+        *claimed = *fence;
+        if (is_worker)
+            fences->awaited = fence->sync;
+    }
+    pthread_mutex_unlock(&fences->lock);
+    return status;
+}
+
+enum txs_status txs_gl_wait(void *user, enum txs_queue queue, uint64_t number, uint64_t timeout_ns)
+{
+    struct txs_gl *gl = user;
+    struct txs_gl_fences *fences = &gl->fences;
+    bool is_worker = queue == TXS_QUEUE_WORKER;
+    uint64_t deadline_ns = txs_deadline_ns(timeout_ns);
+    struct txs_gl_fence fence = {0};
+    TXS_TRY(claim(fences, is_worker, number, deadline_ns, &fence));
+    if (!fence.sync)
+        return TXS_OK;
+
+    uint64_t left_ns = deadline_ns - txs_min64(txs_now_ns(), deadline_ns);
+    enum txs_status status = wait_for(txs_gl_begin(gl, queue), fence.sync, left_ns);
+    pthread_mutex_lock(&fences->lock);
+    if (is_worker && !fences->awaited)
+        glDeleteSync(fence.sync);
+    else if (status == TXS_OK)
+        fences->passed = txs_max64(fences->passed, fence.number);
+    if (is_worker)
+        fences->awaited = NULL;
+    pthread_mutex_unlock(&fences->lock);
+    return status;
+}
+
+enum txs_status txs_gl_finish(void *user, enum txs_queue queue, uint64_t timeout_ns)
+{
+    struct txs_gl_queue *context = txs_gl_begin(user, queue);
+    if (context->has_new_downloads || !context->finishing) {
+        glDeleteSync(context->finishing);
+        context->finishing = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+        context->has_new_downloads = false;
+        glFlush();
+    }
+    TXS_TRY(wait_for(context, context->finishing, timeout_ns));
+    glDeleteSync(context->finishing);
+    context->finishing = NULL;
+    return TXS_OK;
+}

@@ -1,0 +1,259 @@
+// GL's own ways of moving texels: pixel transfers, image copies and texture clears.
+#include "gpu/backend_gl/private.h"
+
+#include <limits.h>
+#include <string.h>
+
+// A region in GL's terms.
+struct box {
+    GLint level;
+    GLint x, y, z;
+    GLsizei width, height, depth;
+};
+
+// The texture that a pixel transfer goes through, and the format in which it does.
+struct port {
+    GLuint texture;
+    GLenum target;
+    struct txs_gl_format format;
+};
+
+// Drivers may convert signed and floating-point values, which loses NaNs and -128. They cannot convert
+// integers.
+static bool may_be_converted(const struct txs_gl_storage *storage)
+{
+    enum txs_numeric numeric = storage->info->numeric;
+    return numeric == TXS_NUMERIC_SNORM || numeric == TXS_NUMERIC_SFLOAT || numeric == TXS_NUMERIC_UFLOAT;
+}
+
+static struct port open_port(struct txs_gl *gl, struct txs_gl_storage *storage, bool as_integers)
+{
+    if (as_integers && txs_gl_has_raw_bits(&storage->plan.format) && !gl->routes[TXS_GL_PARENT_TRANSFERS])
+        return (struct port){txs_gl_raw_view(gl, storage), txs_gl_raw_target(storage),
+                             txs_gl_raw_format(storage->plan.host_el_size_B)};
+    return (struct port){storage->texture, storage->target, storage->plan.format};
+}
+
+// A level may end inside its last blocks.
+static struct box to_box(const struct txs_gl_storage *storage, const struct txs_region *region, GLenum target)
+{
+    const struct txs_gl_plan *plan = &storage->plan;
+    uint32_t x_px = region->x_el * storage->info->block_width_px / plan->samples_x;
+    uint32_t y_px = region->y_el * storage->info->block_height_px / plan->samples_y;
+    uint32_t width_px = txs_min32(region->width_el * storage->info->block_width_px / plan->samples_x,
+                                  txs_gl_minify(plan->width_px, region->level) - x_px);
+    uint32_t height_px = txs_min32(region->height_el * storage->info->block_height_px / plan->samples_y,
+                                   txs_gl_minify(plan->height_px, region->level) - y_px);
+    bool layers_are_rows = target == GL_TEXTURE_1D_ARRAY;
+    return (struct box){
+        .level = (GLint)region->level,
+        .x = (GLint)x_px,
+        .y = (GLint)(layers_are_rows ? region->slice : y_px),
+        .z = (GLint)(layers_are_rows ? 0 : region->slice),
+        .width = (GLsizei)width_px,
+        .height = (GLsizei)(layers_are_rows ? region->slice_count : height_px),
+        .depth = (GLsizei)(layers_are_rows ? 1 : region->slice_count),
+    };
+}
+
+static uint64_t slice_size_B(const struct txs_gl_storage *storage, const struct txs_region *region)
+{
+    return (uint64_t)region->width_el * region->height_el * storage->plan.host_el_size_B;
+}
+
+static uint32_t slices_per_call(const struct txs_gl *gl, GLenum target, const struct txs_region *region)
+{
+    return target == GL_TEXTURE_CUBE_MAP && gl->routes[TXS_GL_ONE_CUBE_FACE] ? 1 : region->slice_count;
+}
+
+static void write_box(const struct port *port, const struct box *b, GLsizei size_B, const void *data)
+{
+    const struct txs_gl_format *format = &port->format;
+    bool is_flat = port->target == GL_TEXTURE_2D || port->target == GL_TEXTURE_1D_ARRAY;
+    if (!format->transfer_format && is_flat)
+        glCompressedTextureSubImage2D(port->texture, b->level, b->x, b->y, b->width, b->height,
+                                      format->internal_format, size_B, data);
+    else if (!format->transfer_format)
+        glCompressedTextureSubImage3D(port->texture, b->level, b->x, b->y, b->z, b->width, b->height,
+                                      b->depth, format->internal_format, size_B, data);
+    else if (port->target == GL_TEXTURE_1D)
+        glTextureSubImage1D(port->texture, b->level, b->x, b->width, format->transfer_format,
+                            format->transfer_type, data);
+    else if (is_flat)
+        glTextureSubImage2D(port->texture, b->level, b->x, b->y, b->width, b->height, format->transfer_format,
+                            format->transfer_type, data);
+    else
+        glTextureSubImage3D(port->texture, b->level, b->x, b->y, b->z, b->width, b->height, b->depth,
+                            format->transfer_format, format->transfer_type, data);
+}
+
+void txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                         const struct txs_region *to, const struct txs_gl_place *from)
+{
+    struct port port = open_port(queue->gl, storage, may_be_converted(storage));
+    struct txs_region part = *to;
+    part.slice_count = slices_per_call(queue->gl, port.target, to);
+    uint64_t size_B = slice_size_B(storage, to) * part.slice_count;
+    txs_gl_set_unpack(queue, from->buffer);
+    for (uint64_t offset_B = from->offset_B; part.slice < to->slice + to->slice_count; offset_B += size_B) {
+        struct box box = to_box(storage, &part, port.target);
+        write_box(&port, &box, (GLsizei)size_B, (const void *)(uintptr_t)offset_B);
+        part.slice += part.slice_count;
+    }
+}
+
+// Sets the pack state, and returns what GL then takes as the address of the place.
+static uintptr_t begin_read(struct txs_gl_queue *queue, const struct txs_gl_place *to)
+{
+    // A read into client memory waits for the GPU, which the main queue must not do to a real one.
+    const struct txs_gl *gl = queue->gl;
+    bool may_wait = gl->limits.is_software || queue == &gl->queues[TXS_QUEUE_WORKER];
+    bool to_client = to->mapping && may_wait && gl->routes[TXS_GL_CLIENT_READBACK];
+    txs_gl_set_pack(queue, to_client ? 0 : to->buffer);
+    return (to_client ? (uintptr_t)to->mapping : 0) + (uintptr_t)to->offset_B;
+}
+
+// False if the driver refuses, as Intel's Arc driver is reported to.
+static bool read_part(struct txs_gl_queue *queue, const struct txs_gl_place *to, const struct port *port,
+                      const struct txs_gl_storage *storage, const struct txs_region *from)
+{
+    struct txs_region part = *from;
+    part.slice_count = slices_per_call(queue->gl, port->target, from);
+    GLsizei size_B = (GLsizei)(slice_size_B(storage, from) * part.slice_count);
+    uintptr_t address = begin_read(queue, to);
+    txs_gl_collect_errors(queue);
+    for (; part.slice < from->slice + from->slice_count; part.slice += part.slice_count) {
+        struct box b = to_box(storage, &part, port->target);
+        if (port->format.transfer_format)
+            glGetTextureSubImage(port->texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
+                                 port->format.transfer_format, port->format.transfer_type, size_B,
+                                 (void *)address);
+        else
+            glGetCompressedTextureSubImage(port->texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
+                                           size_B, (void *)address);
+        if (txs_gl_was_refused(queue))
+            return false;
+        address += (uintptr_t)size_B;
+    }
+    return true;
+}
+
+static void read_level(struct txs_gl_queue *queue, const struct txs_gl_place *to, const struct port *port,
+                       uint32_t level, uint64_t size_B)
+{
+    void *address = (void *)begin_read(queue, to);
+    GLsizei room_B = (GLsizei)txs_min64(size_B, INT_MAX);
+    if (port->format.transfer_format)
+        glGetTextureImage(port->texture, (GLint)level, port->format.transfer_format,
+                          port->format.transfer_type, room_B, address);
+    else
+        glGetCompressedTextureImage(port->texture, (GLint)level, room_B, address);
+}
+
+// Takes the rows of `wanted` out of those of `wider`.
+static enum txs_status extract(struct txs_gl_queue *queue, const struct txs_gl_place *to,
+                               const struct txs_region *wanted, const struct txs_gl_place *from,
+                               const struct txs_region *wider, uint32_t el_size_B)
+{
+    uint32_t width_B = wanted->width_el * el_size_B;
+    struct txs_gl_place rows = *to;
+    rows.plane = (struct txs_plane){.row_stride_B = width_B};
+    struct txs_region slice = *wanted;
+    for (; slice.slice < wanted->slice + wanted->slice_count; slice.slice++) {
+        struct txs_gl_place source = txs_gl_place_band(from, wider, &slice);
+        source.offset_B += (wanted->x_el - wider->x_el) * el_size_B;
+        uint64_t size_B = (uint64_t)width_B * wanted->height_el;
+        if (wanted->width_el == wider->width_el)
+            glCopyNamedBufferSubData(source.buffer, rows.buffer, (GLintptr)source.offset_B,
+                                     (GLintptr)rows.offset_B, (GLsizeiptr)size_B);
+        else
+            TXS_TRY(txs_gl_move(queue, (struct txs_gl_end){.place = &rows},
+                                (struct txs_gl_end){.place = &source}, width_B, wanted->height_el));
+        rows.offset_B += size_B;
+    }
+    return TXS_OK;
+}
+
+// ARB_get_texture_sub_image lets a read end inside a block only if it spans the level in that direction.
+static struct txs_region widen_to_blocks(const struct txs_gl_storage *storage,
+                                         const struct txs_region *region)
+{
+    struct txs_region wider = *region;
+    struct box box = to_box(storage, region, GL_TEXTURE_3D);
+    if (box.width % storage->info->block_width_px) {
+        wider.width_el += wider.x_el;
+        wider.x_el = 0;
+    }
+    if (box.height % storage->info->block_height_px) {
+        wider.height_el += wider.y_el;
+        wider.y_el = 0;
+    }
+    return wider;
+}
+
+static enum txs_status scratch_for(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
+                                   const struct txs_region *region, struct txs_gl_place *rows)
+{
+    return txs_gl_scratch(queue, TXS_GL_SCRATCH_LEVEL, region->width_el * storage->plan.host_el_size_B,
+                          (uint64_t)region->height_el * region->slice_count, rows);
+}
+
+enum txs_status txs_gl_read_pixels(struct txs_gl_queue *queue, const struct txs_gl_place *to,
+                                   struct txs_gl_storage *storage, const struct txs_region *from)
+{
+    const bool *routes = queue->gl->routes;
+    struct port port = open_port(queue->gl, storage, may_be_converted(storage));
+    uint32_t el_size_B = storage->plan.host_el_size_B;
+    struct txs_gl_place rows;
+
+    if (!routes[TXS_GL_WHOLE_LEVEL_READS] &&
+        !(routes[TXS_GL_WHOLE_LEVEL_DEPTH_READS] && txs_gl_has_depth(&port.format))) {
+        struct txs_region wider = widen_to_blocks(storage, from);
+        if (memcmp(&wider, from, sizeof wider) == 0) {
+            if (read_part(queue, to, &port, storage, from))
+                return TXS_OK;
+        } else {
+            TXS_TRY(scratch_for(queue, storage, &wider, &rows));
+            if (read_part(queue, &rows, &port, storage, &wider))
+                return extract(queue, to, from, &rows, &wider, el_size_B);
+        }
+    }
+    struct txs_region level = txs_gl_level(storage, from->level);
+    TXS_TRY(scratch_for(queue, storage, &level, &rows));
+    read_level(queue, &rows, &port, from->level, slice_size_B(storage, &level) * level.slice_count);
+    return extract(queue, to, from, &rows, &level, el_size_B);
+}
+
+bool txs_gl_has_whole_pixels(const struct txs_gl_storage *storage, const struct txs_region *region)
+{
+    struct box box = to_box(storage, region, GL_TEXTURE_3D);
+    return (region->x_el | region->width_el) % storage->plan.samples_x == 0 &&
+           (region->y_el | region->height_el) % storage->plan.samples_y == 0 &&
+           box.width % storage->info->block_width_px == 0 && box.height % storage->info->block_height_px == 0;
+}
+
+void txs_gl_copy_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage *to_storage,
+                        const struct txs_region *to, const struct txs_gl_storage *from_storage,
+                        const struct txs_region *from)
+{
+    // Here layers are always z, even those of a 1D array.
+    struct box target = to_box(to_storage, to, GL_TEXTURE_3D);
+    struct box source = to_box(from_storage, from, GL_TEXTURE_3D);
+    if (queue->gl->routes[TXS_GL_RESET_SCISSOR])
+        txs_gl_disable_scissor(queue);
+    glCopyImageSubData(from_storage->texture, from_storage->target, source.level, source.x, source.y,
+                       source.z, to_storage->texture, to_storage->target, target.level, target.x, target.y,
+                       target.z, source.width, source.height, source.depth);
+}
+
+void txs_gl_clear_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                         const struct txs_region *region, const uint8_t *bits)
+{
+    struct port port = open_port(queue->gl, storage, true);
+    struct box b = to_box(storage, region, port.target);
+    uint32_t aligned[TXS_MAX_EL_SIZE_B / sizeof(uint32_t)];
+    memcpy(aligned, bits, storage->info->el_size_B);
+    txs_gl_set_unpack(queue, 0);
+    glClearTexSubImage(port.texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
+                       port.format.transfer_format, port.format.transfer_type, aligned);
+}

@@ -1,0 +1,80 @@
+// The routes by name: forcing them, and listing them.
+#include "gpu/backend_gl/private.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    const char *summary;
+} routes[TXS_GL_ROUTE_COUNT] = {
+    [TXS_GL_DEVICE_ROUTE] = {"device-route", "Bytes that stay on the GPU move by compute shaders"},
+    [TXS_GL_WHOLE_LEVEL_READS] = {"whole-level-reads", "A download reads a whole level and takes its part"},
+    [TXS_GL_WHOLE_LEVEL_DEPTH_READS] = {"whole-level-depth-reads", "The same, for depth formats only"},
+    [TXS_GL_NATIVE_S3TC] = {"native-s3tc", "The driver holds BC1 to BC3"},
+    [TXS_GL_ONE_CUBE_FACE] = {"one-cube-face", "Cubes are transferred one face at a time"},
+    [TXS_GL_CUBES_AS_ARRAYS] = {"cubes-as-arrays", "Cubes are views of 2D arrays, which take all transfers"},
+    [TXS_GL_PARENT_TRANSFERS] = {"parent-transfers",
+                                 "Pixel transfers address the storage, never an integer view"},
+    [TXS_GL_FORMAT_VIEWS] = {"format-views", "Textures of different formats share a storage through views"},
+    [TXS_GL_NATIVE_ETC2] = {"native-etc2", "The driver holds ETC2 and EAC"},
+    [TXS_GL_NATIVE_ASTC] = {"native-astc", "The driver holds ASTC"},
+    [TXS_GL_NATIVE_BPTC_VOLUMES] = {"native-bptc-volumes", "The driver holds 3D textures in BC6H and BC7"},
+    [TXS_GL_ASTC_COMPUTE] = {"astc-compute", "ASTC is decoded by a compute shader, not on the CPU"},
+    [TXS_GL_DEPTH_TWIN] = {"depth-twin", "Float depths outside 0 to 1 are kept beside the texture"},
+    [TXS_GL_SHADER_TRANSFERS] = {"shader-transfers",
+                                 "Shaders move depth, stencil and packed 16-bit colours on the GPU"},
+    [TXS_GL_RESET_SCISSOR] = {"reset-scissor", "The scissor test is turned off before an image copy"},
+    [TXS_GL_COLOR_IMAGE_COPIES] = {"color-image-copies", "glCopyImageSubData copies colours"},
+    [TXS_GL_DEPTH_IMAGE_COPIES] = {"depth-image-copies", "glCopyImageSubData copies depth and stencil"},
+    [TXS_GL_COMPRESSED_IMAGE_COPIES] = {"compressed-image-copies",
+                                        "glCopyImageSubData copies whole BC blocks"},
+    [TXS_GL_NATIVE_MULTISAMPLE] = {"native-multisample", "Multisampled storages are multisampled textures"},
+    [TXS_GL_CLIENT_READBACK] = {"client-readback", "Downloads go to client memory, not to a pixel buffer"},
+};
+
+static enum txs_status refuse_name(const struct txs_gl *gl, const char *name, size_t length)
+{
+    struct txs_gl_defines names = {""};
+    for (size_t i = 0; i < TXS_LENGTH(routes); i++)
+        txs_gl_define(&names, " %s", routes[i].name);
+    return txs_fail(&gl->params.log, TXS_ERR_ARGUMENT, "unknown route \"%.*s\"; the routes are:%s",
+                    (int)txs_min64(length, 40), name, names.text);
+}
+
+static enum txs_status force(struct txs_gl *gl, const char *word, size_t length)
+{
+    static const char off[] = "no-";
+    size_t skipped = strncmp(word, off, strlen(off)) == 0 ? strlen(off) : 0;
+    for (size_t i = 0; i < TXS_LENGTH(routes); i++) {
+        if (strlen(routes[i].name) == length - skipped &&
+            strncmp(routes[i].name, word + skipped, length - skipped) == 0) {
+            gl->routes[i] = !skipped;
+            gl->forced_routes[i] = true;
+            gl->route_reasons[i] = "forced";
+            return TXS_OK;
+        }
+    }
+    return refuse_name(gl, word, length);
+}
+
+enum txs_status txs_gl_choose_routes(struct txs_gl *gl, const char *forced)
+{
+    static const char separators[] = ", ";
+    while (forced && *(forced += strspn(forced, separators))) {
+        size_t length = strcspn(forced, separators);
+        TXS_TRY(force(gl, forced, length));
+        forced += length;
+    }
+    return txs_gl_probe_routes(gl);
+}
+
+enum txs_status txs_gl_route(const struct txs_gl *gl, uint32_t index, struct txs_gl_route *route)
+{
+    if (!gl || !route)
+        return TXS_ERR_ARGUMENT;
+    if (index >= TXS_LENGTH(routes))
+        return TXS_ERR_INDEX;
+    *route = (struct txs_gl_route){routes[index].name, routes[index].summary, gl->route_reasons[index],
+                                   gl->routes[index], gl->forced_routes[index]};
+    return TXS_OK;
+}
