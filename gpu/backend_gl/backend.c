@@ -1,4 +1,5 @@
 // Creation, and the commands of the backend table that look their objects up before the work is done.
+#include "gpu/backend_gl/decode.h"
 #include "gpu/backend_gl/private.h"
 
 #include <inttypes.h>
@@ -228,7 +229,7 @@ void txs_gl_destroy(struct txs_gl **gl)
 {
     if (!gl || !*gl)
         return;
-    // DECODE HOOK: txs_gl_decoder_destroy(*gl)
+    txs_gl_decoder_destroy(*gl);
     txs_gl_destroy_objects(*gl);
     txs_gl_release_queue(&(*gl)->queues[TXS_QUEUE_MAIN]);
     txs_gl_release_fences(&(*gl)->fences);

@@ -1,4 +1,5 @@
 // Which host format holds each guest format, and what follows from that for a storage.
+#include "gpu/backend_gl/decode.h"
 #include "gpu/backend_gl/private.h"
 
 // The classes of table 8.22 in the OpenGL 4.5 specification, and those of EXT_texture_compression_s3tc.
@@ -292,9 +293,7 @@ enum txs_status txs_gl_plan(const struct txs_gl *gl, const struct txs_storage_de
     if (!is_possible(desc))
         return TXS_ERR_UNSUPPORTED;
     *plan = (struct txs_gl_plan){.decoded = !txs_gl_is_native(gl, desc->format, desc->target)};
-    if (plan->decoded)
-        return TXS_ERR_UNSUPPORTED; // DECODE HOOK: held = txs_gl_decoded_format(desc->format)
-    enum txs_format held = desc->format;
+    enum txs_format held = plan->decoded ? txs_gl_decoded_format(desc->format) : desc->format;
     plan->format = txs_gl_format(held, desc->target);
     plan->host_el_size_B = txs_format_info(held)->el_size_B;
     plan_samples(gl, desc, plan);

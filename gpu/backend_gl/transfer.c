@@ -2,6 +2,7 @@
 //
 // Guest bits become host bits by txs_gl_convert, for the few formats where they differ. Host bits cross into
 // or out of the texture by a shader, which takes any plane, or by a pixel transfer, which takes tight rows.
+#include "gpu/backend_gl/decode.h"
 #include "gpu/backend_gl/private.h"
 
 // Bounds the scratch buffers, and keeps a band's offsets within what a shader can address.
@@ -92,7 +93,7 @@ static enum txs_status write_rows(struct txs_gl_queue *queue, struct txs_gl_stor
                                   const struct txs_region *to, const struct txs_gl_place *from)
 {
     if (storage->plan.decoded)
-        return TXS_ERR_UNSUPPORTED; // DECODE HOOK: return txs_gl_decode(queue, storage, to, from)
+        return txs_gl_decode(queue, storage, to, from);
     txs_gl_write_pixels(queue, storage, to, from);
     return TXS_OK;
 }
