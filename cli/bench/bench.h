@@ -31,6 +31,8 @@ struct row {
 
 // Each family has a file, and a line in main.c. Its rows end with one that has no name.
 extern const struct row tiling_rows[];
+extern const struct row binding_rows[];
+extern const struct row transfer_rows[];
 
 // Fails the trial unless the condition holds, and returns the condition. The first message is kept.
 __attribute__((format(printf, 3, 4))) bool check(struct trial *trial, bool holds, const char *format, ...);
@@ -45,8 +47,10 @@ struct contest {
     double (*ours)(void *user);
     double (*baseline)(void *user);
     void *user;
-    uint32_t warm_ups;  // Rounds that do not count. Default: 2.
-    uint32_t budget_ms; // Rounds go on for so long, and at least five times. Default: 300.
+    uint32_t warm_ups;   // Rounds that do not count. Default: 2.
+    uint32_t budget_ms;  // Rounds go on for so long, and at least five times. Default: 300.
+    uint32_t max_rounds; // Default: 2000.
+    bool shows_tails;    // Adds the 95th and 99th percentile and the maximum to the details.
 };
 
 struct medians {

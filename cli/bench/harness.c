@@ -7,10 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-enum {
-    MIN_ROUNDS = 5,
-    MAX_ROUNDS = 2000,
-};
+#define MIN_ROUNDS 5
 
 void *(*volatile const opaque_memcpy)(void *, const void *, size_t) = memcpy;
 
@@ -40,23 +37,37 @@ void add_detail(struct trial *trial, const char *name, double value)
     cJSON_AddNumberToObject(trial->details, name, round(value * 100) / 100);
 }
 
+// Returns the median.
+static double summarize(struct trial *trial, const char *side, GArray *samples_ns, bool shows_tails)
+{
+    static const struct {
+        const char *name;
+        double percent;
+    } marks[] = {{"p50", 50}, {"p95", 95}, {"p99", 99}, {"max", 100}};
+    double *samples = &g_array_index(samples_ns, double, 0);
+    for (size_t i = 0; i < (shows_tails ? G_N_ELEMENTS(marks) : 1); i++) {
+        g_autofree char *name = g_strdup_printf("%s_%s_ns", side, marks[i].name);
+        add_detail(trial, name, percentile(samples, samples_ns->len, marks[i].percent));
+    }
+    return percentile(samples, samples_ns->len, 50);
+}
+
 struct medians run_contest(struct trial *trial, const struct contest *contest)
 {
     for (uint32_t i = 0; i < (contest->warm_ups ? contest->warm_ups : 2) && !trial->failure; i++) {
         contest->baseline(contest->user);
         contest->ours(contest->user);
     }
-    double ours_ns[MAX_ROUNDS];
-    double baseline_ns[MAX_ROUNDS];
+    uint32_t max_rounds = contest->max_rounds ? contest->max_rounds : 2000;
+    g_autoptr(GArray) ours_ns = g_array_sized_new(false, false, sizeof(double), max_rounds);
+    g_autoptr(GArray) baseline_ns = g_array_sized_new(false, false, sizeof(double), max_rounds);
     double end_ns = now_ns() + 1e6 * (contest->budget_ms ? contest->budget_ms : 300);
-    size_t count = 0;
-    for (; !trial->failure && count < MAX_ROUNDS && (count < MIN_ROUNDS || now_ns() < end_ns); count++) {
-        baseline_ns[count] = contest->baseline(contest->user);
-        ours_ns[count] = contest->ours(contest->user);
+    for (uint32_t i = 0; i < max_rounds && !trial->failure && (i < MIN_ROUNDS || now_ns() < end_ns); i++) {
+        g_array_append_vals(baseline_ns, &(double){contest->baseline(contest->user)}, 1);
+        g_array_append_vals(ours_ns, &(double){contest->ours(contest->user)}, 1);
     }
-    struct medians medians = {percentile(ours_ns, count, 50), percentile(baseline_ns, count, 50)};
-    add_detail(trial, "ours_ns", medians.ours_ns);
-    add_detail(trial, "baseline_ns", medians.baseline_ns);
+    struct medians medians = {.ours_ns = summarize(trial, "ours", ours_ns, contest->shows_tails)};
+    medians.baseline_ns = summarize(trial, "baseline", baseline_ns, contest->shows_tails);
     return medians;
 }
 

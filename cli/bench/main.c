@@ -10,6 +10,8 @@ static const struct family {
     bool needs_gl;
 } families[] = {
     {tiling_rows, false},
+    {binding_rows, false},
+    {transfer_rows, true},
 };
 
 static const struct {
@@ -73,7 +75,8 @@ static void print_result(const struct row *row, const struct trial *trial)
            units[row->unit].higher_is_better ? ">=" : "<=", row->target,
            meets_target(row, trial) ? "met" : "MISSED");
     for (const cJSON *detail = trial->details->child; detail; detail = detail->next)
-        printf(" %s=%.*f", detail->string, detail->valuedouble < 1000 ? 1 : 0, detail->valuedouble);
+        printf(" %s=%.*f", detail->string,
+               detail->valuedouble != detail->valueint && detail->valuedouble < 1000, detail->valuedouble);
     putchar('\n');
     fflush(stdout);
 }

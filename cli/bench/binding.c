@@ -1,0 +1,350 @@
+// The lookup, bind, signal and create rows: the GPU thread's own work, among thousands of live textures.
+#include "null.h"
+
+#include <string.h>
+
+enum {
+    STAGES = 16,
+    STEPS = 1024,   // Lookups, draws or signals in a round.
+    CREATIONS = 32, // In a round.
+    CREATION_ROUNDS = 40,
+    WARM_UPS = 2,
+    DRAWS_PER_TARGET = 128, // In a whole frame.
+};
+
+// Guest memory holds the header pool, one sampler, the live textures, the targets, then the new textures.
+#define SAMPLER_ADDRESS (UINT64_C(1) << 19)
+#define TEXTURES_ADDRESS (UINT64_C(1) << 20)
+#define TEXTURE_B (UINT64_C(64) * 64 * 4)
+#define NEW_TEXTURE_B (UINT64_C(256) * 256 * 4)
+#define TARGETS (STEPS / DRAWS_PER_TARGET)
+
+struct world {
+    struct trial *trial;
+    struct null_machine machine;
+    uint32_t live;
+    txs_object *objects; // What each live texture must be bound as.
+    uint64_t free_address;
+    uint32_t changes; // Stages that change from a draw to the next.
+    uint32_t signals;
+    struct txs_stage (*draws)[STAGES]; // A round's draws; the last is bound when the next round starts.
+};
+
+struct setting {
+    uint32_t live;
+    double (*round)(void *world);
+    uint32_t changes;
+};
+
+static struct txs_texture_desc square_at(uint64_t address, uint32_t side_px)
+{
+    return (struct txs_texture_desc){
+        .address = address,
+        .format = TXS_FORMAT_R8G8B8A8_UNORM,
+        .width_px = side_px,
+        .height_px = side_px,
+        .block_height_log2 = 3,
+    };
+}
+
+static struct txs_texture_desc texture_desc(uint32_t index)
+{
+    return square_at(TEXTURES_ADDRESS + index * TEXTURE_B, 64);
+}
+
+static uint32_t random_below(uint32_t limit)
+{
+    return (uint32_t)g_random_int_range(0, (int32_t)limit);
+}
+
+static void write_header(struct world *world, uint32_t index)
+{
+    // RGBA8, block-linear with blocks of 8 GOBs, 2D, 64x64.
+    uint32_t words[] = {
+        0x58d24908, (uint32_t)texture_desc(index).address, 0x00600000, 0x18, 0x0080003f, 0x3f, 0, 0};
+    memcpy(world->machine.bytes + index * sizeof words, words, sizeof words);
+}
+
+static void load_texture(struct world *world, uint32_t index)
+{
+    struct txs_draw draw = {.stages = &(struct txs_stage){.header_index = index}, .stage_count = 1};
+    const struct txs_bindings *bindings;
+    if (check_status(world->trial, txs_prepare_draw(world->machine.channel, &draw, &bindings),
+                     "a first draw") &&
+        check_status(world->trial, bindings->textures[0]->reason, "a texture"))
+        world->objects[index] = bindings->textures[0]->object;
+}
+
+static uint64_t counter(const struct world *world, enum txs_counter which)
+{
+    return txs_cache_counter(world->machine.cache, which);
+}
+
+static bool open_world(struct world *world, struct trial *trial, uint32_t live)
+{
+    *world = (struct world){
+        .trial = trial,
+        .live = live,
+        .objects = g_new(txs_object, live),
+        .free_address = texture_desc(live + TARGETS).address,
+        .draws = g_malloc0_n(STEPS, sizeof *world->draws),
+    };
+    struct null_machine *machine = &world->machine;
+    if (!null_machine_open(machine, trial,
+                           world->free_address + NEW_TEXTURE_B * CREATIONS * (WARM_UPS + CREATION_ROUNDS)))
+        return false;
+    fill_random(machine->bytes, world->free_address);
+    for (uint32_t i = 0; i < live; i++)
+        write_header(world, i);
+    check_status(trial, txs_channel_set_pool(machine->channel, TXS_POOL_HEADERS, 0, live), "the header pool");
+    check_status(trial, txs_channel_set_pool(machine->channel, TXS_POOL_SAMPLERS, SAMPLER_ADDRESS, 1),
+                 "the sampler pool");
+    for (uint32_t i = 0; i < live && !trial->failure; i++)
+        load_texture(world, i);
+    for (uint32_t i = 0; i < STAGES; i++)
+        world->draws[STEPS - 1][i].header_index = random_below(live);
+    check(trial, counter(world, TXS_COUNT_LIVE_GROUPS) == live, "not all %u textures are live", live);
+    return !trial->failure;
+}
+
+static void close_world(struct world *world)
+{
+    null_machine_close(&world->machine);
+    g_free(world->objects);
+    g_free(world->draws);
+}
+
+static double time_memcpy(void *unused)
+{
+    (void)unused;
+    _Alignas(TXS_GUEST_PAGE_B) uint8_t pages[2][TXS_GUEST_PAGE_B] = {0};
+    double start_ns = now_ns();
+    for (uint32_t i = 0; i < STEPS; i++)
+        opaque_memcpy(pages[0], pages[1], TXS_GUEST_PAGE_B);
+    return (now_ns() - start_ns) / STEPS;
+}
+
+// Returns the time for each description.
+static double find_textures(struct world *world, const struct txs_texture_desc *descs, txs_object *found,
+                            uint32_t count)
+{
+    double start_ns = now_ns();
+    for (uint32_t i = 0; i < count; i++) {
+        const struct txs_binding *binding;
+        found[i] =
+            txs_find_texture(world->machine.channel, &descs[i], &binding) == TXS_OK ? binding->object : 0;
+    }
+    return (now_ns() - start_ns) / count;
+}
+
+static double time_lookups(void *user)
+{
+    struct world *world = user;
+    struct txs_texture_desc descs[STEPS];
+    txs_object expected[STEPS];
+    txs_object found[STEPS];
+    for (uint32_t i = 0; i < STEPS; i++) {
+        uint32_t index = random_below(world->live);
+        descs[i] = texture_desc(index);
+        expected[i] = world->objects[index];
+    }
+    double each_ns = find_textures(world, descs, found, STEPS);
+    check_bytes(world->trial, found, expected, sizeof found, "the textures that were found");
+    return each_ns;
+}
+
+static double time_creations(void *user)
+{
+    struct world *world = user;
+    struct txs_texture_desc descs[CREATIONS];
+    txs_object found[CREATIONS];
+    for (uint32_t i = 0; i < CREATIONS; i++, world->free_address += NEW_TEXTURE_B)
+        descs[i] = square_at(world->free_address, 256);
+    uint64_t before = counter(world, TXS_COUNT_LIVE_GROUPS);
+    double each_ns = find_textures(world, descs, found, CREATIONS);
+    check(world->trial, counter(world, TXS_COUNT_LIVE_GROUPS) == before + CREATIONS,
+          "not every texture was created");
+    return each_ns;
+}
+
+// Makes a draw from the one before it, with other textures in so many neighbouring stages.
+static void plan_draw(struct world *world, uint32_t step, uint32_t changes)
+{
+    struct txs_stage *stages = world->draws[step];
+    memcpy(stages, world->draws[(step + STEPS - 1) % STEPS], sizeof *world->draws);
+    uint32_t first = random_below(STAGES);
+    for (uint32_t i = 0; i < changes; i++) {
+        uint32_t *index = &stages[(first + i) % STAGES].header_index;
+        *index = (*index + 1 + random_below(world->live - 1)) % world->live;
+    }
+}
+
+// NULL after a failure.
+static const struct txs_bindings *prepare(struct world *world, const struct txs_draw *draw)
+{
+    const struct txs_bindings *bindings;
+    enum txs_status status = txs_prepare_draw(world->machine.channel, draw, &bindings);
+    if (status == TXS_OK)
+        return bindings;
+    check_status(world->trial, status, "a draw");
+    return NULL;
+}
+
+static void check_bound(struct world *world, const struct txs_bindings *bindings,
+                        const struct txs_stage *stages)
+{
+    for (uint32_t i = 0; bindings && i < STAGES; i++)
+        check(world->trial, bindings->textures[i]->object == world->objects[stages[i].header_index],
+              "stage %u has the wrong texture", i);
+}
+
+// As an emulator does, it keeps one array of stages and rewrites it for each draw that changes any.
+static double time_binds(void *user)
+{
+    struct world *world = user;
+    struct txs_stage stages[STAGES];
+    memcpy(stages, world->draws[STEPS - 1], sizeof stages);
+    struct txs_draw draw = {.stages = stages, .stage_count = STAGES};
+    const struct txs_bindings *bindings = prepare(world, &draw);
+    for (uint32_t step = 0; step < STEPS; step++)
+        plan_draw(world, step, world->changes);
+
+    uint64_t changed[STEPS] = {0};
+    double start_ns = now_ns();
+    for (uint32_t step = 0; step < STEPS; step++) {
+        if (world->changes)
+            memcpy(stages, world->draws[step], sizeof stages);
+        bindings = prepare(world, &draw);
+        changed[step] = bindings ? bindings->changed_stages : 0;
+    }
+    double each_ns = (now_ns() - start_ns) / STEPS;
+
+    check_bound(world, bindings, stages);
+    for (uint32_t step = 0; step < STEPS; step++)
+        check(world->trial, (uint32_t)__builtin_popcountll(changed[step]) == world->changes,
+              "a draw reports the wrong stages as changed");
+    return each_ns;
+}
+
+static double time_signals(void *user)
+{
+    struct world *world = user;
+    struct txs_draw draw = {.colors = &(struct txs_attachment){.desc = texture_desc(world->live)},
+                            .color_count = 1};
+    double start_ns = now_ns();
+    for (uint32_t step = 0; step < STEPS; step++) {
+        prepare(world, &draw);
+        txs_syncpoint_increment(world->machine.cache, 0);
+    }
+    double each_ns = (now_ns() - start_ns) / STEPS;
+
+    world->signals += STEPS;
+    uint32_t value = 0;
+    check_status(world->trial, txs_syncpoint_read(world->machine.cache, 0, &value), "the syncpoint");
+    check(world->trial, value == world->signals && counter(world, TXS_COUNT_FENCES) >= world->signals,
+          "a signal was lost, or made no fence");
+    return each_ns;
+}
+
+static void run_against_memcpy(struct trial *trial, const void *argument)
+{
+    const struct setting *setting = argument;
+    struct world world;
+    if (open_world(&world, trial, setting->live)) {
+        world.changes = setting->changes;
+        struct medians medians =
+            run_contest(trial, &(struct contest){
+                                   .ours = setting->round,
+                                   .baseline = time_memcpy,
+                                   .user = &world,
+                                   .warm_ups = WARM_UPS,
+                                   .max_rounds = setting->round == time_creations ? CREATION_ROUNDS : 0,
+                               });
+        trial->value = medians.ours_ns / medians.baseline_ns;
+    }
+    close_world(&world);
+}
+
+static void rewrite_texture(struct world *world, uint32_t index)
+{
+    struct txs_range range = {texture_desc(index).address, TEXTURE_B};
+    enum txs_status status = txs_memory_access(world->machine.memory, range, TXS_ACCESS_OVERWRITE, NULL);
+    if (status == TXS_NOT_MINE || check_status(world->trial, status, "a guest write"))
+        fill_random(world->machine.bytes + range.address, range.size_B);
+}
+
+// A frame is several passes. In each, the guest rewrites a texture that is in use, draws, and signals.
+static double time_frame(struct world *world, enum txs_clean_stage_policy policy)
+{
+    struct txs_cache *cache = world->machine.cache;
+    check_status(world->trial, txs_set_clean_stage_policy(cache, policy), "the policy");
+    double start_ns = now_ns();
+    for (uint32_t pass = 0; pass < TARGETS; pass++) {
+        struct txs_attachment target = {.desc = texture_desc(world->live + pass)};
+        struct txs_draw draw = {.colors = &target, .stage_count = STAGES, .color_count = 1};
+        const struct txs_bindings *bindings = NULL;
+        rewrite_texture(world, world->draws[pass * DRAWS_PER_TARGET][0].header_index);
+        for (uint32_t i = 0; i < DRAWS_PER_TARGET; i++) {
+            draw.stages = world->draws[pass * DRAWS_PER_TARGET + i];
+            bindings = prepare(world, &draw);
+        }
+        check_bound(world, bindings, draw.stages);
+        check_status(world->trial, txs_syncpoint_increment(cache, 0), "a signal");
+    }
+    check_status(world->trial, txs_cache_end_frame(cache), "the frame's end");
+    return now_ns() - start_ns;
+}
+
+static double time_auto_frame(void *world)
+{
+    return time_frame(world, TXS_CLEAN_STAGE_AUTO);
+}
+
+static double time_disabled_frame(void *world)
+{
+    return time_frame(world, TXS_CLEAN_STAGE_DISABLED);
+}
+
+static void report_stage_counters(const struct world *world)
+{
+    for (enum txs_counter which = TXS_COUNT_DRAWS; which <= TXS_COUNT_STAGES_FORCED; which++)
+        add_detail(world->trial, txs_counter_name(which), (double)counter(world, which));
+    uint64_t skipped = counter(world, TXS_COUNT_STAGES_SKIPPED);
+    uint64_t forced = counter(world, TXS_COUNT_STAGES_FORCED);
+    check(world->trial, skipped && forced, "one of the policies never took effect");
+    check(world->trial, counter(world, TXS_COUNT_STAGES_ELIGIBLE) == skipped + forced,
+          "the eligible stages are not the skipped plus the forced");
+}
+
+// Both policies run the same frame, in turns.
+static void run_policies(struct trial *trial, const void *unused)
+{
+    static const uint32_t mix_of_changes[] = {0, 0, 0, 0, 1, 1, 1, 2, 4, STAGES};
+    (void)unused;
+    struct world world;
+    if (open_world(&world, trial, 10000)) {
+        for (uint32_t step = 0; step < STEPS; step++)
+            plan_draw(&world, step, mix_of_changes[random_below(G_N_ELEMENTS(mix_of_changes))]);
+        struct medians medians = run_contest(trial, &(struct contest){
+                                                        .ours = time_auto_frame,
+                                                        .baseline = time_disabled_frame,
+                                                        .user = &world,
+                                                        .shows_tails = true,
+                                                    });
+        trial->value = medians.baseline_ns / medians.ours_ns;
+        report_stage_counters(&world);
+    }
+    close_world(&world);
+}
+
+const struct row binding_rows[] = {
+    {"lookup/1k", UNIT_MEMCPYS, 2.3, run_against_memcpy, &(struct setting){1000, time_lookups, 0}},
+    {"lookup/10k", UNIT_MEMCPYS, 6, run_against_memcpy, &(struct setting){10000, time_lookups, 0}},
+    {"bind/unchanged", UNIT_MEMCPYS, 1, run_against_memcpy, &(struct setting){10000, time_binds, 0}},
+    {"bind/one-changed", UNIT_MEMCPYS, 3, run_against_memcpy, &(struct setting){10000, time_binds, 1}},
+    {"bind/all-changed", UNIT_MEMCPYS, 10, run_against_memcpy, &(struct setting){10000, time_binds, STAGES}},
+    {"bind/auto-vs-disabled", UNIT_SPEEDUP, 1, run_policies, NULL},
+    {"signal", UNIT_MEMCPYS, 0.95, run_against_memcpy, &(struct setting){10000, time_signals, 0}},
+    {"create", UNIT_MEMCPYS, 18, run_against_memcpy, &(struct setting){10000, time_creations, 0}},
+    {0},
+};
