@@ -4,6 +4,7 @@
 
 #include <cJSON.h>
 #include <math.h>
+#include <stdlib.h>
 
 static const struct family {
     const struct row *rows;
@@ -150,10 +151,9 @@ int bench_main(int argc, const char **argv)
     };
     g_auto(GStrv) prefixes =
         parse_command_line(argc, argv, &(struct command_line){"[ROW-PREFIX...]", about, options});
-    g_autofree char *routes = session.routes;
     for (char **prefix = prefixes; *prefix; prefix++)
         if (!names_a_row(*prefix))
-            return usage_error("no row starts with '%s'; --list names them", *prefix);
+            exit(usage_error("no row starts with '%s'; --list names them", *prefix));
 
     session.results = cJSON_CreateArray();
     run_rows(&session, prefixes);
@@ -164,5 +164,6 @@ int bench_main(int argc, const char **argv)
     }
     cJSON_Delete(session.results);
     host_close(&session.host);
+    free(session.routes);
     return session.exit_status;
 }

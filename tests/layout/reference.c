@@ -98,7 +98,7 @@ static enum txs_wrap wrap_of(const struct table_row *row, const char *column)
 
 static float float_of(const struct table_row *row, const char *column)
 {
-    return g_ascii_strtod(table_text(row, column), NULL);
+    return (float)g_ascii_strtod(table_text(row, column), NULL);
 }
 
 static void check_sampler(const struct table_row *row)
