@@ -127,7 +127,7 @@ static txs_page_mask widen_to_host_pages(const struct txs_memory *memory, uint32
     return (txs_page_mask)((mask & memory->host_page_starts) * ((1U << guest_pages) - 1));
 }
 
-static void derive(struct txs_memory *memory, uint64_t chunk)
+static void derive(struct txs_memory *memory, uint64_t chunk, txs_page_mask concerned)
 {
     uint32_t reads = 0, writes = 0;
     for (struct txs_memory_client *client = memory->clients; client; client = client->next) {
@@ -137,11 +137,11 @@ static void derive(struct txs_memory *memory, uint64_t chunk)
     }
     struct txs_page_masks pinned = memory->pages.chunks[chunk].pinned;
     txs_page_mask present = txs_chunk_pages(chunk, (struct txs_range){0, memory->params.size_B});
-    txs_pages_ask(&memory->pages, chunk,
-                  (struct txs_page_masks){
-                      (txs_page_mask)(widen_to_host_pages(memory, reads) & present & ~pinned.reads),
-                      (txs_page_mask)(widen_to_host_pages(memory, writes) & present & ~pinned.writes),
-                  });
+    struct txs_page_masks traps = {
+        (txs_page_mask)(widen_to_host_pages(memory, reads) & present & ~pinned.reads),
+        (txs_page_mask)(widen_to_host_pages(memory, writes) & present & ~pinned.writes),
+    };
+    txs_pages_ask(&memory->pages, chunk, traps, widen_to_host_pages(memory, concerned));
 }
 
 void txs_memory_update(struct txs_memory *memory, struct txs_range range)
@@ -150,7 +150,7 @@ void txs_memory_update(struct txs_memory *memory, struct txs_range range)
     if (!range.size_B)
         return;
     TXS_EACH_CHUNK (chunk, range)
-        derive(memory, chunk);
+        derive(memory, chunk, txs_chunk_pages(chunk, range));
     memory->updated = txs_range_between(txs_min64(memory->updated.address, range.address),
                                         txs_max64(txs_range_end(memory->updated), txs_range_end(range)));
 }
@@ -179,7 +179,7 @@ void txs_memory_detach(struct txs_memory *memory, struct txs_memory_client *clie
         LL_DELETE(memory->clients, client);
     for (uint64_t chunk = 0; chunk < memory->pages.chunk_count; chunk++)
         if (atomic_load(&memory->pages.chunks[chunk].asked).writes)
-            derive(memory, chunk);
+            derive(memory, chunk, TXS_WHOLE_CHUNK);
     // A failure is logged, and the next fault on such a page commits again.
     txs_memory_commit(memory);
 }

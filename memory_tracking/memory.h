@@ -13,6 +13,7 @@
 #define TXS_CHUNK_PAGES 16U
 #define TXS_CHUNK_B UINT64_C(0x10000)
 typedef uint16_t txs_page_mask;
+#define TXS_WHOLE_CHUNK UINT16_MAX
 
 // Pages of one chunk on which reads, and on which writes, are meant.
 struct txs_page_masks {

@@ -118,7 +118,7 @@ static void find_edges(struct txs_pages *pages, uint64_t chunk)
     state->edges = edges;
 }
 
-void txs_pages_ask(struct txs_pages *pages, uint64_t chunk, struct txs_page_masks traps)
+static void set_asked(struct txs_pages *pages, uint64_t chunk, struct txs_page_masks traps)
 {
     if (!differing(load(&pages->chunks[chunk].asked), traps))
         return;
@@ -126,6 +126,19 @@ void txs_pages_ask(struct txs_pages *pages, uint64_t chunk, struct txs_page_mask
     find_edges(pages, chunk);
     find_edges(pages, chunk + 1);
     enqueue(pages, chunk);
+}
+
+void txs_pages_ask(struct txs_pages *pages, uint64_t chunk, struct txs_page_masks traps,
+                   txs_page_mask concerned)
+{
+    struct txs_chunk *state = &pages->chunks[chunk];
+    if (state->raised) {
+        // In the middle of a raised run, a whole chunk opens for as many new runs as one page.
+        state->raised = state->raised == TXS_WHOLE_CHUNK ? 0 : state->raised & ~concerned;
+        traps.reads |= load(&state->asked).reads & state->raised;
+        traps.writes |= load(&state->asked).writes & state->raised;
+    }
+    set_asked(pages, chunk, traps);
 }
 
 // The address of the first edge from a page's address on, or NO_PAGE.
@@ -162,7 +175,8 @@ static void raise_run(struct txs_pages *pages, struct txs_range run)
     }
     TXS_EACH_CHUNK (chunk, run) {
         txs_page_mask part = txs_chunk_pages(chunk, run);
-        txs_pages_ask(pages, chunk, replace(load(&pages->chunks[chunk].asked), part, masks_of(trap, part)));
+        pages->chunks[chunk].raised |= part;
+        set_asked(pages, chunk, replace(load(&pages->chunks[chunk].asked), part, masks_of(trap, part)));
     }
 }
 

@@ -13,7 +13,8 @@ struct txs_chunk {
     _Atomic struct txs_page_masks applied;
     struct txs_page_masks pinned;
     uint32_t next_queued;
-    txs_page_mask edges; // Pages that are asked for another protection than the page before.
+    txs_page_mask edges;  // Pages that are asked for another protection than the page before.
+    txs_page_mask raised; // Pages that coarsening has made stricter than they need to be.
     bool queued;
 };
 
@@ -36,8 +37,10 @@ enum txs_trap txs_pages_trap(const struct txs_pages *pages, uint64_t address);
 // Lock-free. Whether the access is neither asked to trap nor still trapped by the host.
 bool txs_pages_are_open(const struct txs_pages *pages, struct txs_range range, bool write);
 
-// `traps` holds whole host pages, and its reads are among its writes.
-void txs_pages_ask(struct txs_pages *pages, uint64_t chunk, struct txs_page_masks traps);
+// `traps` holds whole host pages, and its reads are among its writes. Pages that coarsening has raised stay
+// so unless they are among those `concerned`: opening them would only bring back the runs that it removed.
+void txs_pages_ask(struct txs_pages *pages, uint64_t chunk, struct txs_page_masks traps,
+                   txs_page_mask concerned);
 
 // Has the host apply all that is asked. Coarsening leaves `spared` alone, as it does pinned pages.
 enum txs_status txs_pages_commit(struct txs_pages *pages, struct txs_range spared);

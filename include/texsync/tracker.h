@@ -1,5 +1,8 @@
 // Ready-made guest memory for Linux: a memfd mapped twice, and a SIGSEGV handler that chains to the previous
 // one. Optional: a host with its own memory manager uses txs_memory_create instead.
+//
+// Install other SIGSEGV handlers first, or have them chain too. The handler runs on the faulting thread's own
+// stack, so a stack overflow ends the process without reaching a previous handler's signal stack.
 #ifndef TEXSYNC_TRACKER_H
 #define TEXSYNC_TRACKER_H
 
@@ -26,5 +29,8 @@ TXS_API struct txs_memory *txs_tracker_memory(const struct txs_tracker *tracker)
 
 // Thread: any. The tracked mapping, which the guest loads from and stores to.
 TXS_API uint8_t *txs_tracker_guest_view(const struct txs_tracker *tracker);
+
+// Thread: any. The same bytes, never protected: texsync does not learn of what goes through this mapping.
+TXS_API uint8_t *txs_tracker_host_view(const struct txs_tracker *tracker);
 
 #endif

@@ -147,3 +147,8 @@ uint8_t *txs_tracker_guest_view(const struct txs_tracker *tracker)
 {
     return tracker ? tracker->guest.base : NULL;
 }
+
+uint8_t *txs_tracker_host_view(const struct txs_tracker *tracker)
+{
+    return tracker ? tracker->view : NULL;
+}
