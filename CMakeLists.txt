@@ -43,7 +43,7 @@ endfunction()
 
 add_library(texsync STATIC)
 add_library(texsync::texsync ALIAS texsync)
-texsync_add_folders(texsync support memory_tracking gpu/sync gpu/line_cache gpu/texture gpu/maxwell)
+texsync_add_folders(texsync support memory_tracking gpu/sync gpu/line_cache gpu/texture gpu/engines gpu/maxwell)
 target_include_directories(texsync PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(texsync PRIVATE TXS_VERSION="${PROJECT_VERSION}")

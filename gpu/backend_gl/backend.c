@@ -171,6 +171,7 @@ static struct txs_backend make_table(struct txs_gl *gl)
                 .copy = copy,
                 .clear = clear,
                 .copy_spans = txs_gl_copy_spans,
+                .resample = txs_gl_resample,
                 .barrier = barrier,
                 .fence = txs_gl_fence,
                 .wait = txs_gl_wait,

@@ -15,6 +15,7 @@ foreach(shader ${shaders})
                        COMMAND ${CMAKE_COMMAND} -DSHADER=${shader} -DHEADER=${header}
                                -P ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
                        DEPENDS ${shaders} ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+                               ${PROJECT_SOURCE_DIR}/gpu/engines/kernel.inc
                        COMMENT "Embedding ${name}" VERBATIM)
     target_sources(texsync PRIVATE ${header})
 endforeach()

@@ -375,6 +375,11 @@ bool txs_gl_next_band(const struct txs_gl_storage *storage, const struct txs_reg
 enum txs_status txs_gl_copy_spans(void *user, txs_object to, txs_object from,
                                   const struct txs_buffer_span *spans, uint32_t count);
 
+// resample.c
+
+enum txs_status txs_gl_resample(void *user, const struct txs_buffer_place *to,
+                                const struct txs_buffer_place *from, const struct txs_resample *resample);
+
 // fences.c
 
 void txs_gl_init_fences(struct txs_gl_fences *fences);

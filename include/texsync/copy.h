@@ -41,7 +41,7 @@ union txs_components {
 TXS_API enum txs_status txs_clear_set_value(struct txs_clear *clear, const union txs_components *value,
                                             uint32_t component_mask);
 
-// The most that one copy or blit may read or write, and its most lines.
+// The most that one call may read or write, and its most lines.
 #define TXS_MAX_COPY_B (UINT64_C(1) << 30)
 #define TXS_MAX_COPY_LINES (1U << 20)
 
@@ -98,9 +98,8 @@ struct txs_copy {
 
 TXS_API enum txs_status txs_copy(struct txs_channel *channel, const struct txs_copy *copy);
 
-// The copy engine's one-line copy. If the pages at `to` and at `from` differ in kind, and the addresses and
-// the size are multiples of 16, the block-linear side's bytes are reordered within each GOB: address bits
-// 8 7 6 5 4 are taken from bits 5 8 7 4 6.
+// The copy engine's one-line copy. If the pages at `to` and at `from` differ in kind, the block-linear side's
+// bytes are reordered within each GOB: address bits 8 7 6 5 4 are taken from bits 5 8 7 4 6.
 TXS_API enum txs_status txs_copy_linear(struct txs_channel *channel, uint64_t to, uint64_t from,
                                         uint64_t size_B);
 

@@ -2,7 +2,7 @@
 #ifndef TEXSYNC_RESAMPLE_H
 #define TEXSYNC_RESAMPLE_H
 
-#include <texsync/format.h>
+#include <texsync/layout.h>
 
 enum txs_resample_mode {
     TXS_RESAMPLE_BYTES,    // The nearest element, through `byte_sources`.
@@ -26,7 +26,7 @@ struct txs_resample {
     uint32_t from_height_el;
     uint32_t width_el; // Of the output.
     uint32_t height_el;
-    uint32_t reserved;
+    uint8_t swizzle[4]; // enum txs_swizzle: where each component comes from, when converting.
     // Signed 32.32: where the first output element samples (element n covers [n, n + 1)), and the steps.
     int64_t x;
     int64_t y;
@@ -36,7 +36,8 @@ struct txs_resample {
     uint8_t constant[TXS_MAX_EL_SIZE_B];
 };
 
-// Thread: any. The kernel on the CPU, between rows.
+// Thread: any. The kernel on the CPU, between rows that do not overlap. It checks nothing: sizes are at least
+// 1 and fit their formats, which are not compressed.
 TXS_API void txs_resample_rows(void *to, int64_t to_pitch_B, const void *from, int64_t from_pitch_B,
                                const struct txs_resample *resample);
 

@@ -1,0 +1,85 @@
+// The resampling kernel as C, and the plan that both of its routes run. Thread: any. Pure.
+#ifndef TXS_GPU_ENGINES_KERNEL_H
+#define TXS_GPU_ENGINES_KERNEL_H
+
+#include <texsync/resample.h>
+
+#include <string.h>
+
+#define TXS_SRGB_STEP_COUNT 511
+
+// Among a depth-stencil format's components.
+#define TXS_STENCIL 1U
+
+// What a filter adds to a position: half an element less, and half a weight more.
+#define TXS_FILTER_BIAS ((INT64_C(1) << 23) - (INT64_C(1) << 31))
+
+// The floats that sRGB code n / 2 stands for.
+extern const uint32_t txs_srgb_steps[TXS_SRGB_STEP_COUNT];
+
+// What kernel.inc takes from GLSL.
+typedef uint32_t uint;
+#define uint(value) ((uint32_t)(value))
+#define float(value) ((float)(value))
+#define findMSB(value) (31 - __builtin_clz(value))
+#define FUNCTION static inline
+#define PRECISE // ISO C contracts nothing across statements.
+#define STRUCT(name)                                                                                         \
+    typedef struct name name;                                                                                \
+    struct name
+
+static inline uint32_t floatBitsToUint(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float uintBitsToFloat(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline uint32_t high_product(uint32_t a, uint32_t b)
+{
+    return (uint32_t)((uint64_t)a * b >> 32);
+}
+
+static inline uint32_t srgb_step(uint32_t n)
+{
+    return txs_srgb_steps[n];
+}
+
+#include "gpu/engines/kernel.inc"
+
+#undef uint
+#undef float
+
+// All words, so that a shader can take it as it is.
+struct txs_resample_plan {
+    Axis x;
+    Axis y;
+    Lane lanes[4]; // Not for TXS_RESAMPLE_BYTES.
+};
+
+struct txs_resample_plan txs_plan_resample(const struct txs_resample *resample);
+
+// Where component `index` of a format lies, and how it is read.
+Field txs_format_field(enum txs_format format, uint32_t index);
+
+// Gives a resample the cheapest mode that yields the same bytes.
+void txs_simplify_resample(struct txs_resample *resample);
+
+// If converting the nearest element only moves and sets whole bytes, fills in `byte_sources` and `constant`.
+bool txs_resample_as_bytes(struct txs_resample *resample);
+
+// Whether `byte_sources` leaves elements as they are.
+bool txs_resample_is_identity(const struct txs_resample *resample);
+
+// Whether the output takes any byte from the source, and whether it keeps any of its own.
+bool txs_resample_reads(const struct txs_resample *resample);
+bool txs_resample_keeps(const struct txs_resample *resample);
+
+#endif
