@@ -7,6 +7,7 @@
 #include "decode_sampled.comp.h"
 #include "shims/astc_codec.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 // Bounds the temporary memory of an upload, and keeps its blocks within any driver's storage-buffer size.
@@ -20,7 +21,6 @@ enum uniform {
     UNIFORM_SIZE_EL,
     UNIFORM_FOOTPRINT,
     UNIFORM_FIRST,
-    UNIFORM_VARIANT,
 };
 enum packing {
     PACK_UNORM8,
@@ -74,10 +74,13 @@ static enum txs_status run_kernel(struct txs_gl_queue *queue, const struct band 
 {
     struct txs_gl_storage *storage = band->storage;
     GLenum target = txs_gl_raw_target(storage);
-    TXS_TRY(txs_gl_use_kernel(queue, source,
-                              target == GL_TEXTURE_1D_ARRAY ? "#define IMAGE uimage1DArray\n#define PLACE xz"
-                              : target == GL_TEXTURE_3D     ? "#define IMAGE uimage3D\n#define PLACE xyz"
-                                                        : "#define IMAGE uimage2DArray\n#define PLACE xyz"));
+    const char *image = target == GL_TEXTURE_1D_ARRAY ? "1DArray"
+                        : target == GL_TEXTURE_3D     ? "3D"
+                                                      : "2DArray";
+    char defines[128];
+    snprintf(defines, sizeof defines, "#define IMAGE uimage%s\n#define PLACE %s\n#define VARIANT %uu", image,
+             target == GL_TEXTURE_1D_ARRAY ? "xz" : "xyz", variant);
+    TXS_TRY(txs_gl_use_kernel(queue, source, defines));
     glBindImageTexture(0, txs_gl_raw_view(queue->gl, storage), (GLint)band->level, GL_TRUE, 0, GL_WRITE_ONLY,
                        txs_gl_raw_format(storage->plan.host_el_size_B).internal_format);
     queue->changed_state |= TXS_GL_STATE_IMAGES;
@@ -86,7 +89,6 @@ static enum txs_status run_kernel(struct txs_gl_queue *queue, const struct band 
     glUniform2ui(UNIFORM_SIZE_EL, band->width_el, band->height_el);
     glUniform2ui(UNIFORM_FOOTPRINT, storage->info->block_width_px, storage->info->block_height_px);
     glUniform1ui(UNIFORM_FIRST, first_B);
-    glUniform1ui(UNIFORM_VARIANT, variant);
     txs_gl_dispatch(txs_div_up32(band->width_el, WORKGROUP_SIZE_EL),
                     txs_div_up32(band->height_el, WORKGROUP_SIZE_EL), 1);
     return TXS_OK;

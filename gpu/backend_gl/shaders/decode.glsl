@@ -6,7 +6,10 @@ layout(location = 1) uniform uvec2 size_px;
 layout(location = 2) uniform uvec2 size_el;
 layout(location = 3) uniform uvec2 footprint_px;
 layout(location = 4) uniform uint first_B; // Of the rectangle's blocks, which lie in tight rows.
-layout(location = 5) uniform uint variant; // Which of its formats a decoder is given.
+
+// Which of its formats a decoder is given. No branch may depend on uniforms alone: zink (Mesa 22.3) compiles
+// such uniforms in, and keeps their old values when programs alternate. tests/decode shows it.
+const uint variant = VARIANT;
 
 // The storage's raw view. IMAGE is its type, and PLACE picks its coordinates from x, y and the slice.
 layout(binding = 0) writeonly uniform IMAGE texels;

@@ -331,8 +331,7 @@ uint hash_seed(uint p)
 
 uint select_partition(uint pattern, uint seed, uint partitions, uvec2 px)
 {
-    if (footprint_px.x * footprint_px.y < 31u)
-        px *= 2u;
+    px <<= uint(footprint_px.x * footprint_px.y < 31u);
     uvec2 shifts = uvec2(partitions == 3u ? 6u : 5u, (seed & 2u) != 0u ? 4u : 5u);
     shifts = (seed & 1u) != 0u ? shifts.yx : shifts;
     uvec4 across = uvec4(pattern) >> uvec4(0, 8, 16, 24) & 15u;
