@@ -1,0 +1,5 @@
+if(TARGET texsync-host AND TARGET texsync-astc)
+    texsync_add_test(decode texsync-host texsync-astc)
+else()
+    message(STATUS "Skipping the decode tests: they need the command's host and libastcenc")
+endif()
