@@ -18,3 +18,5 @@ foreach(command replay inspect sweep bench)
         target_compile_definitions(texsync-cli PRIVATE HAVE_${command})
     endif()
 endforeach()
+# The benchmark makes its ASTC content with libastcenc.
+target_link_libraries(texsync-cli PRIVATE $<TARGET_NAME_IF_EXISTS:texsync-astc>)

@@ -31,6 +31,7 @@ struct row {
 
 // Each family has a file, and a line in main.c. Its rows end with one that has no name.
 extern const struct row tiling_rows[];
+extern const struct row astc_rows[];
 extern const struct row binding_rows[];
 extern const struct row transfer_rows[];
 

@@ -11,6 +11,7 @@ static const struct family {
     bool needs_gl;
 } families[] = {
     {tiling_rows, false},
+    {astc_rows, true},
     {binding_rows, false},
     {transfer_rows, true},
 };

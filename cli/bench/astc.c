@@ -1,0 +1,186 @@
+// The astc rows: how fast the backend turns a large ASTC texture into texels.
+#include "bench.h"
+
+#ifdef TXS_HAVE_ASTCENC
+
+#include <GL/glew.h>
+#include <astc_codec.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    SIZE_PX = 2048,
+    TILE_PX =
+        240, // Encoding is slow, so only a tile is encoded. Its blocks are then shuffled over the texture.
+    BLOCK_B = 16,
+    TEXEL_B = 4,
+    WARM_UP_MS = 400, // An idle GPU takes a while to reach its working clock.
+    TIMED_MS = 300,
+};
+
+enum {
+    STORAGE = 1,
+    BUFFER,
+};
+
+// The same value in [0, 1) for the same lattice point.
+static float lattice(uint32_t x, uint32_t y, uint32_t seed)
+{
+    uint32_t hash = (x * 0x9e3779b1U ^ y * 0x85ebca77U ^ seed * 0xc2b2ae3dU) + seed;
+    hash = (hash ^ hash >> 15) * 0x2c1b3c6dU;
+    hash = (hash ^ hash >> 12) * 0x297a2d39U;
+    return (float)(hash >> 8) / (1 << 24);
+}
+
+static float blend(float a, float b, float share)
+{
+    return a + (b - a) * share;
+}
+
+// Noise around zero whose amplitude falls with frequency, as a photograph's does.
+static float noise(uint32_t x, uint32_t y, uint32_t seed, uint32_t period_px, float roughness)
+{
+    float sum = 0;
+    float amplitude = 1;
+    for (; period_px > 0; period_px /= 2) {
+        uint32_t i = x / period_px;
+        uint32_t j = y / period_px;
+        float across = (float)(x % period_px) / (float)period_px;
+        float down = (float)(y % period_px) / (float)period_px;
+        uint32_t octave = seed * 256 + period_px;
+        float top = blend(lattice(i, j, octave), lattice(i + 1, j, octave), across);
+        float bottom = blend(lattice(i, j + 1, octave), lattice(i + 1, j + 1, octave), across);
+        sum += amplitude * (blend(top, bottom, down) - 0.5F);
+        amplitude *= roughness;
+    }
+    return sum;
+}
+
+// Objects with ragged edges, each with its own colour and grain, under one light that all channels follow.
+static void paint(uint8_t texel[4], uint32_t x, uint32_t y)
+{
+    uint32_t object = (uint32_t)(16 + 4 * noise(x, y, 0, 64, 0.5F));
+    float light = 1 + 0.5F * noise(x, y, 1, 64, 0.5F + 0.3F * lattice(object, 3, 0));
+    for (uint32_t channel = 0; channel < 3; channel++) {
+        float colour = 40 + 150 * lattice(object, channel, 0) + 20 * noise(x, y, 2 + channel, 32, 0.6F);
+        texel[channel] = (uint8_t)fminf(fmaxf(colour * light, 0), 255);
+    }
+    texel[3] = 255;
+}
+
+static size_t count_blocks(const struct txs_format_info *info, uint32_t size_px)
+{
+    size_t size_el = (size_px + info->block_width_px - 1) / info->block_width_px;
+    return size_el * size_el;
+}
+
+// Fills `blocks`, and gives `texels` what libastcenc makes of them.
+static bool make_content(struct trial *trial, const struct txs_format_info *info, uint8_t *blocks,
+                         uint8_t *texels)
+{
+    for (uint32_t i = 0; i < TILE_PX * TILE_PX; i++)
+        paint(texels + i * TEXEL_B, i % TILE_PX, i / TILE_PX);
+    size_t tile_count = count_blocks(info, TILE_PX);
+    size_t count = count_blocks(info, SIZE_PX);
+    g_autofree uint8_t *tile = g_malloc(tile_count * BLOCK_B);
+    struct txs_astc_codec *codec = txs_astc_open(info, true);
+    bool made = codec && txs_astc_encode(codec, tile, tile_count * BLOCK_B, texels, TILE_PX, TILE_PX);
+    for (size_t i = 0; made && i < count; i++)
+        memcpy(blocks + i * BLOCK_B, tile + g_random_int() % tile_count * BLOCK_B, BLOCK_B);
+
+    double start_ns = now_ns();
+    made = made && txs_astc_decode(codec, texels, SIZE_PX, SIZE_PX, blocks, count * BLOCK_B);
+    add_detail(trial, "astcenc_ns", now_ns() - start_ns);
+    txs_astc_close(codec);
+    return check(trial, made, "libastcenc failed");
+}
+
+// Uploads the buffer again and again, each time until the GPU is done. Returns the median time.
+static double time_uploads(struct trial *trial, const struct txs_format_info *info, double budget_ms)
+{
+    const struct txs_backend *backend = txs_gl_backend(host_gl(trial->host));
+    uint32_t size_el = (SIZE_PX + info->block_width_px - 1U) / info->block_width_px;
+    struct txs_region all = {.storage = STORAGE, .width_el = size_el, .height_el = size_el, .slice_count = 1};
+    struct txs_buffer_place rows = {
+        .buffer = BUFFER,
+        .plane = {.width_B = size_el * BLOCK_B, .height_el = size_el, .row_stride_B = size_el * BLOCK_B},
+    };
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(double));
+    double end_ns = now_ns() + budget_ms * 1e6;
+    do {
+        double start_ns = now_ns();
+        check_status(trial, backend->ops.upload(backend->user, &all, &rows), "upload");
+        glFinish();
+        double taken_ns = now_ns() - start_ns;
+        g_array_append_val(samples, taken_ns);
+    } while (!trial->failure && now_ns() < end_ns);
+    return percentile(&g_array_index(samples, double, 0), samples->len, 50);
+}
+
+static void measure(struct trial *trial, const struct txs_format_info *info, uint8_t *mapping)
+{
+    const size_t texels_B = SIZE_PX * SIZE_PX * TEXEL_B;
+    size_t blocks_B = count_blocks(info, SIZE_PX) * BLOCK_B;
+    g_autofree uint8_t *blocks = g_malloc(blocks_B);
+    g_autofree uint8_t *expected = g_malloc(texels_B);
+    g_autofree uint8_t *got = g_malloc0(texels_B);
+    if (!make_content(trial, info, blocks, expected))
+        return;
+    memcpy(mapping, blocks, blocks_B);
+
+    time_uploads(trial, info, 0); // Compiles the kernel.
+    time_uploads(trial, info, WARM_UP_MS);
+    double ours_ns = time_uploads(trial, info, TIMED_MS);
+    add_detail(trial, "ours_ns", ours_ns);
+    trial->value = SIZE_PX * SIZE_PX / ours_ns;
+
+    glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
+    glGetTextureImage(txs_gl_name(host_gl(trial->host), STORAGE), 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                      (GLsizei)texels_B, got);
+    check_bytes(trial, got, expected, texels_B, "the decoded texture");
+}
+
+static void run_astc(struct trial *trial, const void *format_name)
+{
+    const struct txs_backend *backend = txs_gl_backend(host_gl(trial->host));
+    struct txs_storage_desc desc = {
+        .format = txs_format_from_name(format_name),
+        .width_px = SIZE_PX,
+        .height_px = SIZE_PX,
+        .slices = 1,
+        .levels = 1,
+        .samples = 1,
+    };
+    const struct txs_format_info *info = txs_format_info(desc.format);
+    struct txs_storage_traits traits;
+    if (!check_status(trial, backend->ops.describe(backend->user, &desc, &traits), "describe") ||
+        !check(trial, traits.flags & TXS_STORAGE_DECODED,
+               "the driver is given ASTC as it is; add --routes no-native-astc") ||
+        !check_status(trial, backend->ops.create_storage(backend->user, STORAGE, &desc), "create_storage"))
+        return;
+    void *mapping = NULL;
+    if (check_status(trial,
+                     backend->ops.create_buffer(backend->user, TXS_QUEUE_MAIN, BUFFER, TXS_BUFFER_UPLOAD,
+                                                count_blocks(info, SIZE_PX) * BLOCK_B, &mapping),
+                     "create_buffer")) {
+        measure(trial, info, mapping);
+        backend->ops.destroy(backend->user, BUFFER);
+    }
+    backend->ops.destroy(backend->user, STORAGE);
+}
+
+#else
+
+static void run_astc(struct trial *trial, const void *format_name)
+{
+    check(trial, false, "this build lacks libastcenc, which makes the %s content", (const char *)format_name);
+}
+
+#endif
+
+const struct row astc_rows[] = {
+    {"astc/4x4", UNIT_GTEXELS_PER_S, 20, run_astc, "astc_4x4_unorm"},
+    {"astc/6x6", UNIT_GTEXELS_PER_S, 20, run_astc, "astc_6x6_unorm"},
+    {"astc/8x8", UNIT_GTEXELS_PER_S, 20, run_astc, "astc_8x8_unorm"},
+    {0},
+};
