@@ -10,11 +10,21 @@
 
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
-#define UNROLL _Pragma("GCC unroll 8")
+// Without optimisation the vectors live on the stack, which gains nothing and crashes MinGW's GCC 12.
+#if defined(__x86_64__) && defined(__OPTIMIZE__)
+#define HAVE_AVX2_TILER
+#endif
 
-typedef uint64_t one_run __attribute__((vector_size(TXS_GOB_RUN_B), aligned(1), may_alias));
+#define INLINE static inline __attribute__((always_inline))
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLL // Instrumenting the unrolled code takes GCC very long.
+#else
+#define UNROLL _Pragma("GCC unroll 8")
+#endif
+
 typedef uint64_t two_runs __attribute__((vector_size(2 * TXS_GOB_RUN_B), aligned(1), may_alias));
+#define FIRST_RUNS(a, b) __builtin_shufflevector(a, b, 0, 1, 4, 5)
+#define SECOND_RUNS(a, b) __builtin_shufflevector(a, b, 2, 3, 6, 7)
 
 // A place on both sides of the copy. `to_tiled` and `wide` are constants in each entry point.
 struct cursor {
@@ -33,30 +43,47 @@ INLINE struct cursor advance(struct cursor at, uint64_t tiled_B, uint32_t x_B, u
     return at;
 }
 
-// Writes two runs side by side.
-INLINE void join_runs(uint8_t *to, const uint8_t *first, const uint8_t *second, bool wide)
+// Two rows of a GOB are two lines on either side. Both of these write the lines one after the other.
+INLINE void move_two_rows(struct cursor at)
 {
-    one_run low = *(const one_run *)first;
-    one_run high = *(const one_run *)second;
-    if (wide) {
-        *(two_runs *)to = __builtin_shufflevector(low, high, 0, 1, 2, 3);
-    } else {
-        *(one_run *)to = low;
-        *(one_run *)(to + TXS_GOB_RUN_B) = high;
+    UNROLL
+    for (uint32_t i = 0; i < 8; i++) {
+        uint32_t x = (at.to_tiled ? i / 2 : i % 4) * TXS_GOB_RUN_B;
+        uint32_t y = at.to_tiled ? i % 2 : i / 4;
+        struct cursor run = advance(at, txs_offset_in_gob_B(x, y), x, y);
+        memcpy(run.to, run.from, TXS_GOB_RUN_B);
     }
+}
+
+// A tiled line is a transposed square of 2x2 runs, so the same shuffles serve both directions.
+INLINE void shuffle_two_rows(struct cursor at)
+{
+    const uint32_t half_B = sizeof(two_runs);
+    uint32_t right_B = txs_offset_in_gob_B(half_B, 0);
+    two_runs top_left = *(const two_runs *)at.from;
+    two_runs bottom_left = *(const two_runs *)advance(at, half_B, 0, 1).from;
+    two_runs top_right = *(const two_runs *)advance(at, right_B, half_B, 0).from;
+    two_runs bottom_right = *(const two_runs *)advance(at, right_B + half_B, half_B, 1).from;
+    two_runs below = SECOND_RUNS(top_left, bottom_left);
+    two_runs beside = FIRST_RUNS(top_right, bottom_right);
+
+    two_runs *first_line = (two_runs *)at.to;
+    two_runs *second_line = (two_runs *)advance(at, right_B, 0, 1).to;
+    first_line[0] = FIRST_RUNS(top_left, bottom_left);
+    first_line[1] = at.to_tiled ? below : beside;
+    second_line[0] = at.to_tiled ? beside : below;
+    second_line[1] = SECOND_RUNS(top_right, bottom_right);
 }
 
 INLINE void copy_gob(struct cursor at)
 {
     UNROLL
-    for (uint32_t y = 0; y < TXS_GOB_HEIGHT_EL; y += at.to_tiled ? 2 : 1) {
-        UNROLL
-        for (uint32_t x = 0; x < TXS_GOB_WIDTH_B; x += at.to_tiled ? TXS_GOB_RUN_B : 2 * TXS_GOB_RUN_B) {
-            // In a GOB, a run is followed by the one below it, and then by its right-hand neighbour.
-            struct cursor run = advance(at, txs_offset_in_gob_B(x, y), x, y);
-            ptrdiff_t next_B = at.to_tiled ? at.pitch_B : 2 * (ptrdiff_t)TXS_GOB_RUN_B;
-            join_runs(run.to, run.from, run.from + next_B, at.wide);
-        }
+    for (uint32_t y = 0; y < TXS_GOB_HEIGHT_EL; y += 2) {
+        struct cursor rows = advance(at, txs_offset_in_gob_B(0, y), 0, y);
+        if (at.wide)
+            shuffle_two_rows(rows);
+        else
+            move_two_rows(rows);
     }
 }
 
@@ -79,15 +106,23 @@ INLINE void copy_rows_of_gob(struct cursor at, struct strip strip)
     }
 }
 
-// Copies from `unit_B` to twice as many bytes of each row, by two moves that may overlap.
+// Copies from `unit_B` to twice as many bytes, by two moves that may overlap.
+INLINE void copy_ends(struct cursor at, uint32_t width_B, uint32_t unit_B)
+{
+    memcpy(at.to, at.from, unit_B);
+    if (width_B > unit_B)
+        memcpy(at.to + width_B - unit_B, at.from + width_B - unit_B, unit_B);
+}
+
 INLINE void copy_column_by(struct cursor at, struct strip strip, uint32_t width_B, uint32_t unit_B)
 {
-    UNROLL
-    for (uint32_t y = 0; y < strip.height_el; y++) {
-        struct cursor run = advance(at, txs_offset_in_gob_B(0, strip.first_el + y), 0, y);
-        memcpy(run.to, run.from, unit_B);
-        if (width_B > unit_B)
-            memcpy(run.to + width_B - unit_B, run.from + width_B - unit_B, unit_B);
+    if (strip.height_el == TXS_GOB_HEIGHT_EL) {
+        UNROLL
+        for (uint32_t y = 0; y < TXS_GOB_HEIGHT_EL; y++)
+            copy_ends(advance(at, txs_offset_in_gob_B(0, y), 0, y), width_B, unit_B);
+    } else {
+        for (uint32_t y = 0; y < strip.height_el; y++)
+            copy_ends(advance(at, txs_offset_in_gob_B(0, strip.first_el + y), 0, y), width_B, unit_B);
     }
 }
 
@@ -130,14 +165,13 @@ INLINE void copy_strip(struct cursor at, struct span span, struct strip strip)
         copy_columns_of_gob(at, strip, span.first_B, span.head_B);
         at = advance(at, span.gob_stride_B, span.head_B, 0);
     }
-    for (uint32_t i = 0; i < span.gobs; i++) {
-        if (strip.height_el == TXS_GOB_HEIGHT_EL)
+    struct cursor tail = advance(at, (uint64_t)span.gobs * span.gob_stride_B, span.gobs * TXS_GOB_WIDTH_B, 0);
+    if (strip.height_el == TXS_GOB_HEIGHT_EL)
+        for (; at.to != tail.to; at = advance(at, span.gob_stride_B, TXS_GOB_WIDTH_B, 0))
             copy_gob(at);
-        else
-            copy_rows_of_gob(at, strip);
-        at = advance(at, span.gob_stride_B, TXS_GOB_WIDTH_B, 0);
-    }
-    copy_columns_of_gob(at, strip, 0, span.tail_B);
+    for (; at.to != tail.to; at = advance(at, span.gob_stride_B, TXS_GOB_WIDTH_B, 0))
+        copy_rows_of_gob(at, strip);
+    copy_columns_of_gob(tail, strip, 0, span.tail_B);
 }
 
 INLINE void copy_pitch_rows(struct cursor at, struct txs_plane plane, struct txs_rect rect)
@@ -161,12 +195,7 @@ INLINE void copy_rect(struct cursor at, struct txs_plane plane, struct txs_rect 
     for (uint32_t y = 0; y < rect.height_el;) {
         struct strip strip = {.first_el = (rect.y_el + y) % TXS_GOB_HEIGHT_EL};
         strip.height_el = txs_min32(rect.height_el - y, TXS_GOB_HEIGHT_EL - strip.first_el);
-        struct cursor start = advance(at, txs_gob_offset_B(&plane, rect.x_B, rect.y_el + y), 0, y);
-        // Whole strips get a copy of their own, in which all loops over rows are unrolled.
-        if (strip.height_el == TXS_GOB_HEIGHT_EL)
-            copy_strip(start, span, (struct strip){0, TXS_GOB_HEIGHT_EL});
-        else
-            copy_strip(start, span, strip);
+        copy_strip(advance(at, txs_gob_offset_B(&plane, rect.x_B, rect.y_el + y), 0, y), span, strip);
         y += strip.height_el;
     }
 }
@@ -188,13 +217,13 @@ INLINE void copy_rect(struct cursor at, struct txs_plane plane, struct txs_rect 
 
 // SSE2 or NEON, which every x86-64 or AArch64 processor has.
 DEFINE_TILER(baseline, false, noinline);
-#ifdef __x86_64__
+#ifdef HAVE_AVX2_TILER
 DEFINE_TILER(avx2, true, target("avx2"));
 #endif
 
 const struct txs_tiler *txs_tiler(uint32_t index)
 {
-#ifdef __x86_64__
+#ifdef HAVE_AVX2_TILER
     if (__builtin_cpu_supports("avx2") && index-- == 0)
         return &avx2;
 #endif
