@@ -52,7 +52,7 @@ static void mend_error_colour(txs_astc_codec *codec, uint8_t *texel, const astce
     const uint32_t height_px = codec->config.block_y;
     const size_t width_el = (image.dim_x + width_px - 1) / width_px;
     const uint8_t *known = nullptr;
-    astcenc_block_info info;
+    astcenc_block_info info = {};
     for (uint32_t y = 0; y < image.dim_y; y++) {
         for (uint32_t x = 0; x < image.dim_x; x++, texel += sizeof(dim)) {
             if (std::memcmp(texel, dim, sizeof(dim)) != 0)

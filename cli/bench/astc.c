@@ -82,7 +82,7 @@ static bool make_content(struct trial *trial, const struct txs_format_info *info
         paint(texels + i * TEXEL_B, i % TILE_PX, i / TILE_PX);
     size_t tile_count = count_blocks(info, TILE_PX);
     size_t count = count_blocks(info, SIZE_PX);
-    g_autofree uint8_t *tile = g_malloc(tile_count * BLOCK_B);
+    uint8_t *tile = g_malloc(tile_count * BLOCK_B);
     struct txs_astc_codec *codec = txs_astc_open(info, true);
     bool made = codec && txs_astc_encode(codec, tile, tile_count * BLOCK_B, texels, TILE_PX, TILE_PX);
     for (size_t i = 0; made && i < count; i++)
@@ -92,6 +92,7 @@ static bool make_content(struct trial *trial, const struct txs_format_info *info
     made = made && txs_astc_decode(codec, texels, SIZE_PX, SIZE_PX, blocks, count * BLOCK_B);
     add_detail(trial, "astcenc_ns", now_ns() - start_ns);
     txs_astc_close(codec);
+    g_free(tile);
     return check(trial, made, "libastcenc failed");
 }
 
@@ -121,23 +122,25 @@ static void measure(struct trial *trial, const struct txs_format_info *info, uin
 {
     const size_t texels_B = SIZE_PX * SIZE_PX * TEXEL_B;
     size_t blocks_B = count_blocks(info, SIZE_PX) * BLOCK_B;
-    g_autofree uint8_t *blocks = g_malloc(blocks_B);
-    g_autofree uint8_t *expected = g_malloc(texels_B);
-    g_autofree uint8_t *got = g_malloc0(texels_B);
-    if (!make_content(trial, info, blocks, expected))
-        return;
-    memcpy(mapping, blocks, blocks_B);
+    uint8_t *blocks = g_malloc(blocks_B);
+    uint8_t *expected = g_malloc(texels_B);
+    uint8_t *got = g_malloc0(texels_B);
+    if (make_content(trial, info, blocks, expected)) {
+        memcpy(mapping, blocks, blocks_B);
+        time_uploads(trial, info, 0); // Compiles the kernel.
+        time_uploads(trial, info, WARM_UP_MS);
+        double ours_ns = time_uploads(trial, info, TIMED_MS);
+        add_detail(trial, "ours_ns", ours_ns);
+        trial->value = SIZE_PX * SIZE_PX / ours_ns;
 
-    time_uploads(trial, info, 0); // Compiles the kernel.
-    time_uploads(trial, info, WARM_UP_MS);
-    double ours_ns = time_uploads(trial, info, TIMED_MS);
-    add_detail(trial, "ours_ns", ours_ns);
-    trial->value = SIZE_PX * SIZE_PX / ours_ns;
-
-    glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
-    glGetTextureImage(txs_gl_name(host_gl(trial->host), STORAGE), 0, GL_RGBA, GL_UNSIGNED_BYTE,
-                      (GLsizei)texels_B, got);
-    check_bytes(trial, got, expected, texels_B, "the decoded texture");
+        glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
+        glGetTextureImage(txs_gl_name(host_gl(trial->host), STORAGE), 0, GL_RGBA, GL_UNSIGNED_BYTE,
+                          (GLsizei)texels_B, got);
+        check_bytes(trial, got, expected, texels_B, "the decoded texture");
+    }
+    g_free(got);
+    g_free(expected);
+    g_free(blocks);
 }
 
 static void run_astc(struct trial *trial, const void *format_name)

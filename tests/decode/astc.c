@@ -50,8 +50,8 @@ static void expect_level(struct rig *rig, struct txs_astc_codec *codec, uint32_t
                          const struct block *blocks)
 {
     struct level level = rig_level(rig, index);
-    g_autofree uint32_t *got = rig_read(rig, index, GL_UNSIGNED_BYTE);
-    g_autofree uint32_t *expected = g_new(uint32_t, level.slice_px);
+    uint32_t *got = rig_read(rig, index, GL_UNSIGNED_BYTE);
+    uint32_t *expected = g_new(uint32_t, level.slice_px);
     for (uint32_t slice = 0; slice < level.all.slice_count; slice++) {
         cr_assert(txs_astc_decode(codec, expected, level.width_px, level.height_px,
                                   blocks + slice * level.slice_B / sizeof *blocks, level.slice_B));
@@ -63,6 +63,8 @@ static void expect_level(struct rig *rig, struct txs_astc_codec *codec, uint32_t
                      rig->info->name, rig->desc.target, index, slice, i % level.width_px, i / level.width_px,
                      ours[i], expected[i]);
     }
+    g_free(expected);
+    g_free(got);
 }
 
 // Rows of 64 blocks: each block mode, legal if it can be; legal blocks with each number of partitions; void
@@ -104,9 +106,10 @@ Test(astc, compute_decodes_every_mode_of_every_footprint)
                                                    MIX_COUNT / MIX_WIDTH_EL * info->block_height_px, 1,
                                                    .levels = 1});
         struct txs_astc_codec *codec = txs_astc_open(info, false);
-        g_autofree struct block *blocks = mixed_blocks(codec);
+        struct block *blocks = mixed_blocks(codec);
         rig_upload(&rig, rig_level(&rig, 0).all, (const uint8_t *)blocks, TXS_BUFFER_UPLOAD);
         expect_level(&rig, codec, 0, blocks);
+        g_free(blocks);
         txs_astc_close(codec);
     }
     rig_close(&rig);
@@ -120,13 +123,14 @@ static void replace_part(struct rig *rig, struct txs_astc_codec *codec, struct t
     part.width_el -= part.x_el = all.width_el > 1;
     part.height_el -= part.y_el = all.height_el > 1;
     part.slice_count -= part.slice = all.slice_count > 1;
-    g_autofree struct block *fresh = legal_blocks(codec, part.width_el * part.height_el * part.slice_count);
+    struct block *fresh = legal_blocks(codec, part.width_el * part.height_el * part.slice_count);
     const struct block *row = fresh;
     for (uint32_t z = part.slice; z < all.slice_count; z++)
         for (uint32_t y = part.y_el; y < all.height_el; y++, row += part.width_el)
             memcpy(&blocks[(z * all.height_el + y) * all.width_el + part.x_el], row,
                    part.width_el * sizeof *row);
     rig_upload(rig, part, (const uint8_t *)fresh, all.level % 2 ? TXS_BUFFER_UPLOAD : TXS_BUFFER_DEVICE);
+    g_free(fresh);
 }
 
 static void check_shapes(const char *routes)
@@ -139,11 +143,11 @@ static void check_shapes(const char *routes)
             rig_create(&rig, rig_shape(formats[f], shape));
             for (uint32_t level = 0; level < rig.desc.levels; level++) {
                 struct txs_region all = rig_level(&rig, level).all;
-                g_autofree struct block *blocks =
-                    legal_blocks(codec, all.width_el * all.height_el * all.slice_count);
+                struct block *blocks = legal_blocks(codec, all.width_el * all.height_el * all.slice_count);
                 rig_upload(&rig, all, (const uint8_t *)blocks, TXS_BUFFER_UPLOAD);
                 replace_part(&rig, codec, all, blocks);
                 expect_level(&rig, codec, level, blocks);
+                g_free(blocks);
             }
         }
         txs_astc_close(codec);
@@ -169,9 +173,10 @@ Test(astc, large_upload_goes_in_bands)
                                                .levels = 1});
     struct txs_astc_codec *codec = txs_astc_open(rig.info, false);
     struct txs_region all = rig_level(&rig, 0).all;
-    g_autofree struct block *blocks = legal_blocks(codec, all.width_el * all.height_el);
+    struct block *blocks = legal_blocks(codec, all.width_el * all.height_el);
     rig_upload(&rig, all, (const uint8_t *)blocks, TXS_BUFFER_UPLOAD);
     expect_level(&rig, codec, 0, blocks);
+    g_free(blocks);
     txs_astc_close(codec);
     rig_close(&rig);
 }

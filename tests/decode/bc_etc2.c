@@ -64,11 +64,13 @@ static GLuint make_sampler_kernel(void)
 static float *sample_natively(GLuint kernel, GLenum internal_format, struct level level,
                               const uint8_t *blocks)
 {
+    GLsizei width_px = (GLsizei)level.width_px;
+    GLsizei height_px = (GLsizei)level.height_px;
     GLuint texture;
     glCreateTextures(GL_TEXTURE_2D, 1, &texture);
-    glTextureStorage2D(texture, 1, internal_format, level.width_px, level.height_px);
+    glTextureStorage2D(texture, 1, internal_format, width_px, height_px);
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
-    glCompressedTextureSubImage2D(texture, 0, 0, 0, level.width_px, level.height_px, internal_format,
+    glCompressedTextureSubImage2D(texture, 0, 0, 0, width_px, height_px, internal_format,
                                   (GLsizei)level.slice_B, blocks);
     GLuint buffer;
     size_t size_B = level.slice_px * 4 * sizeof(float);
