@@ -57,6 +57,7 @@ endif()
 
 if(TEXSYNC_CLI)
     add_subdirectory(cli)
+    add_subdirectory(samples)
 endif()
 if(TEXSYNC_TESTS)
     enable_testing()

@@ -33,6 +33,7 @@ struct row {
 extern const struct row tiling_rows[];
 extern const struct row astc_rows[];
 extern const struct row binding_rows[];
+extern const struct row line_cache_rows[];
 extern const struct row transfer_rows[];
 
 // Fails the trial unless the condition holds, and returns the condition. The first message is kept.

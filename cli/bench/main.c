@@ -13,6 +13,7 @@ static const struct family {
     {tiling_rows, false},
     {astc_rows, true},
     {binding_rows, false},
+    {line_cache_rows, false},
     {transfer_rows, true},
 };
 

@@ -6,6 +6,8 @@
 
 #include <texsync/line_cache.h>
 
+#include <string.h>
+
 #define TXS_DXT_SIDE_PX 4U
 #define TXS_DXT_ROW_B 16U // A decoded block's.
 
@@ -22,6 +24,14 @@ struct txs_line_tag {
     uint32_t level;
 };
 
+// A primitive as it was submitted. Most are logged and dropped, so nothing is worked out in advance.
+struct txs_line_primitive {
+    struct txs_line_vertex corners[3]; // A sprite's third repeats its second.
+    uint16_t width_px;                 // These three are its draw's.
+    uint16_t height_px;
+    uint16_t flags;
+};
+
 // `count` columns or bands from `first`, going round after `total`.
 struct txs_line_axis {
     uint32_t first;
@@ -31,7 +41,7 @@ struct txs_line_axis {
 
 // The lines that a primitive reads, in order: by level, then by band, then by column; each of them once.
 struct txs_footprint {
-    uint32_t line_count;
+    uint32_t line_count; // If zero, the rest is not set.
     uint32_t first_level;
     uint32_t last_level;
     struct {
@@ -66,6 +76,14 @@ static inline uint32_t txs_line_width_px(const struct txs_line_grid *grid)
     return grid->geometry.line_width_B * 2 >> txs_line_cached_format(grid);
 }
 
+// A line's sides are powers of two.
+static inline struct txs_line_tag txs_line_tag_at(const struct txs_line_grid *grid, uint32_t level,
+                                                  uint32_t x_px, uint32_t y_px)
+{
+    return (struct txs_line_tag){(uint16_t)(x_px >> __builtin_ctz(txs_line_width_px(grid))),
+                                 (uint16_t)(y_px >> __builtin_ctz(grid->geometry.line_rows)), level};
+}
+
 // Addresses past any guest memory all read as zero, so one may stand for them, and sums cannot overflow.
 static inline uint64_t txs_line_address(uint64_t address)
 {
@@ -79,6 +97,28 @@ static inline struct txs_range txs_line_hull(struct txs_range a, struct txs_rang
                                         txs_max64(txs_range_end(a), txs_range_end(b)))
                     : b;
 }
+
+static inline void txs_line_gather(const struct txs_line_draw *draw, const struct txs_line_vertex *vertices,
+                                   size_t index, struct txs_line_primitive *primitive)
+{
+    size_t stride_B = draw->vertex_stride_B ? draw->vertex_stride_B : sizeof *vertices;
+    size_t last = draw->flags & TXS_LINE_SPRITES ? 1 : 2;
+    const uint8_t *first = (const uint8_t *)vertices + index * (last + 1) * stride_B;
+    memcpy(&primitive->corners[0], first, sizeof *vertices);
+    memcpy(&primitive->corners[1], first + stride_B, sizeof *vertices);
+    memcpy(&primitive->corners[2], first + last * stride_B, sizeof *vertices);
+    primitive->width_px = draw->width_px;
+    primitive->height_px = draw->height_px;
+    primitive->flags = draw->flags;
+}
+
+// The columns and rows of pixels whose centres lie in a primitive's bounding box, clipped.
+struct txs_line_pixels {
+    uint32_t first[2];
+    uint32_t count[2];
+};
+
+struct txs_line_pixels txs_line_pixels_of(const struct txs_line_primitive *primitive);
 
 // The texel that a coordinate means on an axis of this size.
 uint32_t txs_line_texel(int64_t coordinate_px, uint32_t size_px, bool wrap);
@@ -96,11 +136,32 @@ struct txs_line_targets {
     struct txs_line_area depth;
 };
 
-// The bytes under a primitive's pixels, or under all the draw's for NULL.
-struct txs_line_targets txs_line_targets_of(const struct txs_line_draw *draw,
-                                            const struct txs_line_primitive *primitive);
+static inline struct txs_line_area txs_line_area_of(const struct txs_line_surface *surface,
+                                                    struct txs_line_pixels pixels)
+{
+    return (struct txs_line_area){
+        .address = txs_line_address(surface->address) + (uint64_t)pixels.first[1] * surface->pitch_B +
+                   pixels.first[0] * surface->pixel_B,
+        .width_B = pixels.count[0] * surface->pixel_B,
+        .pitch_B = surface->pitch_B,
+        .rows = pixels.count[1],
+    };
+}
 
-struct txs_range txs_line_area_span(const struct txs_line_area *area);
+static inline struct txs_line_targets txs_line_targets_of(const struct txs_line_draw *draw,
+                                                          struct txs_line_pixels pixels)
+{
+    return (struct txs_line_targets){txs_line_area_of(&draw->colour, pixels),
+                                     txs_line_area_of(&draw->depth, pixels)};
+}
+
+static inline struct txs_range txs_line_area_span(const struct txs_line_area *area)
+{
+    if (!area->rows || !area->width_B)
+        return (struct txs_range){0};
+    uint64_t size_B = (uint64_t)(area->rows - 1) * area->pitch_B + area->width_B;
+    return (struct txs_range){area->address, txs_min64(size_B, UINT64_MAX - area->address)};
+}
 
 // Exact to the byte. It takes a step for each row of `source`.
 bool txs_line_areas_overlap(const struct txs_line_area *source, const struct txs_line_area *area);

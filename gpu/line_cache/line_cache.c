@@ -198,6 +198,11 @@ static enum txs_status check_surface(const struct txs_log *log, const struct txs
 static enum txs_status begin_draw(struct txs_line_cache *cache, const struct txs_line_draw *draw)
 {
     const struct txs_line_cache_params *host = &cache->lines.host;
+    if (draw->flags >= 2 * TXS_LINE_SPRITES ||
+        (draw->vertex_stride_B && draw->vertex_stride_B < sizeof(struct txs_line_vertex)))
+        return txs_fail(&host->log, TXS_ERR_ARGUMENT,
+                        "unknown flags=%#x, or vertex_stride_B=%u is less than a vertex", draw->flags,
+                        draw->vertex_stride_B);
     TXS_TRY(check_surface(&host->log, &draw->colour));
     TXS_TRY(check_surface(&host->log, &draw->depth));
     if (!draw->texture)
@@ -216,35 +221,35 @@ static void end_draw(struct txs_line_cache *cache, const struct txs_line_draw *d
 }
 
 enum txs_status txs_line_cache_draw(struct txs_line_cache *cache, const struct txs_line_draw *draw,
-                                    const struct txs_line_primitive *primitives, uint32_t count,
+                                    const struct txs_line_vertex *vertices, uint32_t primitive_count,
                                     struct txs_line_verdict *verdict)
 {
-    if (!cache || !draw || !primitives || !verdict)
+    if (!cache || !draw || !vertices || !verdict)
         return TXS_ERR_ARGUMENT;
     verdict->count = 0;
     verdict->route = TXS_LINE_FROM_MEMORY;
     lock(cache);
     enum txs_status status = begin_draw(cache, draw);
     if (status == TXS_OK)
-        status = txs_line_route(&cache->router, draw, primitives, count, verdict);
+        status = txs_line_route(&cache->router, draw, vertices, primitive_count, verdict);
     end_draw(cache, draw);
     unlock(cache);
     return status;
 }
 
 enum txs_status txs_line_cache_draw_sprite(struct txs_line_cache *cache, const struct txs_line_draw *draw,
-                                           const struct txs_line_primitive *sprite,
+                                           const struct txs_line_vertex *corners,
                                            const struct txs_line_shader *shader)
 {
-    if (!cache || !draw || !sprite || !shader)
+    if (!cache || !draw || !corners || !shader)
         return TXS_ERR_ARGUMENT;
-    if (!shader->shade || !draw->texture || !draw->colour.pixel_B)
+    if (!shader->shade || !draw->texture || !draw->colour.pixel_B || !(draw->flags & TXS_LINE_SPRITES))
         return txs_fail(&cache->lines.host.log, TXS_ERR_ARGUMENT,
-                        "a sprite needs a shader, a texture and a colour surface");
+                        "a sprite needs a shader, a texture, a colour surface and TXS_LINE_SPRITES");
     lock(cache);
     enum txs_status status = begin_draw(cache, draw);
     if (status == TXS_OK)
-        txs_line_sprite_draw(&cache->lines, draw, sprite, shader);
+        txs_line_sprite_draw(&cache->lines, draw, corners, shader);
     end_draw(cache, draw);
     unlock(cache);
     return status;

@@ -104,17 +104,20 @@ void txs_lines_replay(struct txs_lines *lines)
     lines->log_count = 0;
 }
 
-void txs_lines_log(struct txs_lines *lines, const struct txs_line_primitive *primitives, uint32_t count)
+void txs_lines_log(struct txs_lines *lines, const struct txs_line_draw *draw,
+                   const struct txs_line_vertex *vertices, uint32_t count)
 {
     lines->counters.logged_primitives += count;
-    while (count) {
+    const struct txs_line_draw shared = *draw; // A copy, which stores to the log cannot change.
+    for (uint32_t done = 0; done < count;) {
         if (lines->log_count == TXS_LINE_LOG_PRIMITIVES)
             txs_lines_replay(lines);
-        uint32_t part = txs_min32(count, TXS_LINE_LOG_PRIMITIVES - lines->log_count);
-        memcpy(&lines->log[lines->log_count], primitives, part * sizeof *primitives);
+        uint32_t part = txs_min32(count - done, TXS_LINE_LOG_PRIMITIVES - lines->log_count);
+        struct txs_line_primitive *entries = &lines->log[lines->log_count];
+        for (uint32_t i = 0; i < part; i++)
+            txs_line_gather(&shared, vertices, done + i, &entries[i]);
         lines->log_count += part;
-        primitives += part;
-        count -= part;
+        done += part;
     }
 }
 

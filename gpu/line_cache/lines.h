@@ -53,7 +53,8 @@ void txs_lines_flush(struct txs_lines *lines);
 bool txs_lines_bind(struct txs_lines *lines, const struct txs_line_texture *texture);
 
 // Reads that can meet no stale line, because there are no suspects.
-void txs_lines_log(struct txs_lines *lines, const struct txs_line_primitive *primitives, uint32_t count);
+void txs_lines_log(struct txs_lines *lines, const struct txs_line_draw *draw,
+                   const struct txs_line_vertex *vertices, uint32_t count);
 void txs_lines_replay(struct txs_lines *lines);
 
 // Reads a line of the bound texture as the hardware does. The log must be empty.

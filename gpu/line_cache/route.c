@@ -95,16 +95,18 @@ static void read_footprint(struct txs_line_router *router, const struct txs_foot
 }
 
 static enum txs_status step(struct txs_line_router *router, const struct txs_line_draw *draw,
-                            const struct txs_line_primitive *primitive, struct txs_line_verdict *verdict)
+                            const struct txs_line_vertex *vertices, struct txs_line_verdict *verdict)
 {
     struct txs_lines *lines = router->lines;
-    struct txs_line_targets targets = txs_line_targets_of(draw, primitive);
+    struct txs_line_primitive primitive;
+    txs_line_gather(draw, vertices, 0, &primitive);
+    struct txs_line_targets targets = txs_line_targets_of(draw, txs_line_pixels_of(&primitive));
     struct txs_footprint footprint;
-    txs_footprint_of(&lines->grid, primitive, &footprint);
+    txs_footprint_of(&lines->grid, &primitive, &footprint);
     if (writes_footprint(lines, &targets, &footprint))
         verdict->route =
-            primitive->flags & TXS_LINE_SPRITE && draw->colour.pixel_B ? TXS_LINE_BY_PIXEL : TXS_LINE_ALONE;
-    if (verdict->route != TXS_LINE_BY_PIXEL) {
+            draw->flags & TXS_LINE_SPRITES && draw->colour.pixel_B ? TXS_LINE_BY_PIXEL : TXS_LINE_ALONE;
+    if (footprint.line_count && verdict->route != TXS_LINE_BY_PIXEL) {
         TXS_TRY(reserve_images(router, &footprint, verdict->levels));
         txs_lines_replay(lines);
         read_footprint(router, &footprint, verdict);
@@ -115,29 +117,30 @@ static enum txs_status step(struct txs_line_router *router, const struct txs_lin
     return TXS_OK;
 }
 
-// Clears and other untextured draws only write.
-static void draw_untextured(struct txs_lines *lines, const struct txs_line_draw *draw,
-                            const struct txs_line_primitive *primitives, uint32_t count)
+static void preserve_each(struct txs_lines *lines, const struct txs_line_draw *draw,
+                          const struct txs_line_vertex *vertices, uint32_t count)
 {
-    struct txs_line_targets surfaces = txs_line_targets_of(draw, NULL);
-    for (uint32_t i = 0; i < count && may_write(&surfaces, lines->sources); i++) {
-        struct txs_line_targets targets = txs_line_targets_of(draw, &primitives[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        struct txs_line_primitive primitive;
+        txs_line_gather(draw, vertices, i, &primitive);
+        struct txs_line_targets targets = txs_line_targets_of(draw, txs_line_pixels_of(&primitive));
         txs_lines_preserve_targets(lines, &targets);
     }
 }
 
 enum txs_status txs_line_route(struct txs_line_router *router, const struct txs_line_draw *draw,
-                               const struct txs_line_primitive *primitives, uint32_t count,
+                               const struct txs_line_vertex *vertices, uint32_t count,
                                struct txs_line_verdict *verdict)
 {
     struct txs_lines *lines = router->lines;
-    struct txs_line_targets surfaces = txs_line_targets_of(draw, NULL);
-    if (!draw->texture)
-        draw_untextured(lines, draw, primitives, count);
-    else if (!count || (!lines->suspects && !may_write_texture(lines, &surfaces)))
-        txs_lines_log(lines, primitives, count);
-    else
-        return step(router, draw, primitives, verdict);
+    struct txs_line_targets surfaces =
+        txs_line_targets_of(draw, (struct txs_line_pixels){.count = {draw->width_px, draw->height_px}});
+    if (draw->texture && count && (lines->suspects || may_write_texture(lines, &surfaces)))
+        return step(router, draw, vertices, verdict);
+    if (draw->texture)
+        txs_lines_log(lines, draw, vertices, count);
+    else if (may_write(&surfaces, lines->sources))
+        preserve_each(lines, draw, vertices, count);
     verdict->count = count;
     return TXS_OK;
 }

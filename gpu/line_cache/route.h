@@ -13,7 +13,7 @@ struct txs_line_router {
 // As txs_line_cache_draw. The draw is valid, its texture is bound, and the verdict starts as "none, from
 // memory".
 enum txs_status txs_line_route(struct txs_line_router *router, const struct txs_line_draw *draw,
-                               const struct txs_line_primitive *primitives, uint32_t count,
+                               const struct txs_line_vertex *vertices, uint32_t count,
                                struct txs_line_verdict *verdict);
 
 #endif

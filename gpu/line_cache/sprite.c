@@ -48,12 +48,10 @@ uint32_t txs_line_fetch(struct txs_line_reader *reader, uint32_t level, int32_t 
     level = txs_min32(level, grid->texture.level_count - 1U);
     uint32_t x = txs_line_texel(x_px, grid->texture.levels[level].width_px, reader->flags & TXS_LINE_WRAP_U);
     uint32_t y = txs_line_texel(y_px, grid->texture.levels[level].height_px, reader->flags & TXS_LINE_WRAP_V);
-    uint32_t width_px = txs_line_width_px(grid), rows = grid->geometry.line_rows;
-    const uint8_t *line =
-        read_line(reader, (struct txs_line_tag){(uint16_t)(x / width_px), (uint16_t)(y / rows), level});
+    const uint8_t *line = read_line(reader, txs_line_tag_at(grid, level, x, y));
 
-    uint32_t bits = txs_line_texel_bits(grid);
-    uint32_t first_bit = (y % rows * width_px + x % width_px) * bits;
+    uint32_t width_px = txs_line_width_px(grid), bits = txs_line_texel_bits(grid);
+    uint32_t first_bit = ((y & (grid->geometry.line_rows - 1)) * width_px + (x & (width_px - 1))) * bits;
     uint32_t word;
     memcpy(&word, line + first_bit / 32 * sizeof word, sizeof word);
     return word >> first_bit % 32 & UINT32_MAX >> (32 - bits);
@@ -80,28 +78,31 @@ static void land_pixels(struct write_queue *queue, const struct txs_line_cache_p
 }
 
 void txs_line_sprite_draw(struct txs_lines *lines, const struct txs_line_draw *draw,
-                          const struct txs_line_primitive *sprite, const struct txs_line_shader *shader)
+                          const struct txs_line_vertex *corners, const struct txs_line_shader *shader)
 {
+    struct txs_line_primitive sprite;
+    txs_line_gather(draw, corners, 0, &sprite);
+    struct txs_line_pixels pixels = txs_line_pixels_of(&sprite);
     struct txs_line_reader reader = {
-        .lines = lines, .flags = sprite->flags, .targets = txs_line_targets_of(draw, sprite)};
+        .lines = lines, .flags = draw->flags, .targets = txs_line_targets_of(draw, pixels)};
     txs_lines_replay(lines);
     txs_lines_preserve_targets(lines, &reader.targets);
 
     const struct txs_line_area *colour = &reader.targets.colour;
     const struct txs_line_geometry *geometry = &lines->grid.geometry;
-    uint32_t delay_px = sprite->flags & TXS_LINE_BILINEAR ? geometry->bilinear_delay_px : geometry->delay_px;
+    uint32_t delay_px = draw->flags & TXS_LINE_BILINEAR ? geometry->bilinear_delay_px : geometry->delay_px;
     uint32_t pixel_B = draw->colour.pixel_B;
     struct write_queue queue = {0};
     uint64_t now = 0;
     for (uint32_t row = 0; row < colour->rows; row++) {
         uint64_t address = colour->address + (uint64_t)row * colour->pitch_B;
-        for (uint32_t x = 0; x < colour->width_B / pixel_B; x++, now++, address += pixel_B) {
+        for (uint32_t x = 0; x < pixels.count[0]; x++, now++, address += pixel_B) {
             if (x == 0 || (address & (geometry->block_B - 1)) < pixel_B)
                 close_block(&queue, now + delay_px);
             land_pixels(&queue, &lines->host, pixel_B, now);
             uint32_t pixel = 0;
             txs_lines_read_guest(lines, (struct txs_range){address, pixel_B}, &pixel);
-            if (!shader->shade(shader->user, &reader, sprite->x_px[0] + x, sprite->y_px[0] + row, &pixel))
+            if (!shader->shade(shader->user, &reader, pixels.first[0] + x, pixels.first[1] + row, &pixel))
                 continue;
             queue.pixels[queue.added % QUEUE_PIXELS].address = address;
             queue.pixels[queue.added++ % QUEUE_PIXELS].value = pixel;

@@ -9,6 +9,6 @@
 
 // The draw is valid and has a colour surface; its texture is bound.
 void txs_line_sprite_draw(struct txs_lines *lines, const struct txs_line_draw *draw,
-                          const struct txs_line_primitive *sprite, const struct txs_line_shader *shader);
+                          const struct txs_line_vertex *corners, const struct txs_line_shader *shader);
 
 #endif

@@ -11,6 +11,7 @@
 #define TXS_LINE_MAX_LEVELS 8U
 #define TXS_LINE_MAX_SIZE_PX 4096U
 #define TXS_LINE_SUBTEXELS 256 // Texture coordinates count these parts of a texel of level 0.
+#define TXS_LINE_SUBPIXELS 16  // Positions count these parts of a pixel.
 
 struct txs_line_cache;
 struct txs_line_reader;
@@ -76,6 +77,14 @@ struct txs_line_surface {
     uint32_t pixel_B; // 1, 2 or 4. Zero: the surface is not written.
 };
 
+enum txs_line_flags {
+    TXS_LINE_BILINEAR = 1 << 0,
+    TXS_LINE_WRAP_U = 1 << 1, // The default is to clamp.
+    TXS_LINE_WRAP_V = 1 << 2,
+    TXS_LINE_TWO_LEVELS = 1 << 3, // Each sample also reads the level after its own.
+    TXS_LINE_SPRITES = 1 << 4,    // A primitive is two opposite corners. The default is a triangle's three.
+};
+
 // What the primitives of one draw command share.
 struct txs_line_draw {
     const struct txs_line_texture *texture; // NULL: untextured.
@@ -83,26 +92,19 @@ struct txs_line_draw {
     struct txs_line_surface depth;
     uint16_t width_px; // Of both surfaces. Primitives are clipped to them.
     uint16_t height_px;
-    uint32_t reserved;
+    uint16_t flags;           // enum txs_line_flags.
+    uint16_t vertex_stride_B; // Default: packed. A host may keep these vertices inside its own, and pass them
+                              // as they lie.
 };
 
-enum txs_line_flags {
-    TXS_LINE_BILINEAR = 1 << 0,
-    TXS_LINE_WRAP_U = 1 << 1, // The default is to clamp.
-    TXS_LINE_WRAP_V = 1 << 2,
-    TXS_LINE_SPRITE = 1 << 3,
-};
-
-struct txs_line_primitive {
-    // The extremes of the coordinates that it samples at, both included, in either order. The first texel's
-    // centre is at TXS_LINE_SUBTEXELS / 2.
-    int32_t u[2];
-    int32_t v[2];
-    uint16_t x_px[2]; // The pixels that it may write: from the first, up to but not including the second.
-    uint16_t y_px[2];
-    uint8_t first_level; // Both are read, and clamped to the texture's levels.
-    uint8_t last_level;
-    uint16_t flags; // enum txs_line_flags.
+// The first texel's centre is at half of TXS_LINE_SUBTEXELS, and the first pixel's at half of
+// TXS_LINE_SUBPIXELS.
+struct txs_line_vertex {
+    int32_t u;
+    int32_t v;
+    int16_t x;
+    int16_t y;
+    uint32_t level; // A primitive reads from its least to its greatest, as far as the texture has them.
 };
 
 enum txs_line_route {
@@ -152,17 +154,17 @@ TXS_API enum txs_status txs_line_cache_flush(struct txs_line_cache *cache);
 // the rest. A host that queues its drawing first finishes whatever writes to this texture. After an error
 // none was taken.
 TXS_API enum txs_status txs_line_cache_draw(struct txs_line_cache *cache, const struct txs_line_draw *draw,
-                                            const struct txs_line_primitive *primitives, uint32_t count,
+                                            const struct txs_line_vertex *vertices, uint32_t primitive_count,
                                             struct txs_line_verdict *verdict);
 
 // Draws a textured sprite into the colour surface pixel by pixel, in the hardware's order and with its
-// delays. The shader chooses the texels, so only the sprite's pixels and flags count here.
+// delays. The shader chooses the texels, so only the positions of the two corners count here.
 TXS_API enum txs_status txs_line_cache_draw_sprite(struct txs_line_cache *cache,
                                                    const struct txs_line_draw *draw,
-                                                   const struct txs_line_primitive *sprite,
+                                                   const struct txs_line_vertex *corners,
                                                    const struct txs_line_shader *shader);
 
-// For a shader: one texel's bits, through the cache, after the sprite's clamping or wrapping.
+// For a shader: one texel's bits, through the cache, after the draw's clamping or wrapping.
 TXS_API uint32_t txs_line_fetch(struct txs_line_reader *reader, uint32_t level, int32_t x_px, int32_t y_px);
 
 // Rows of bytes that are about to change by other means than a draw: a block transfer, a copy.

@@ -35,8 +35,7 @@ Test(psp, a_line_is_16_bytes_by_8_rows)
     start_again();
     read_line(&texture, 0, 0);
     cpu_fills(2);
-    struct txs_line_verdict verdict = submit(&(struct txs_line_draw){.texture = &texture},
-                                             (struct txs_line_primitive){.u = {0, 1024}, .v = {0, 2048}});
+    struct txs_line_verdict verdict = read_box((struct txs_line_draw){.texture = &texture}, 0, 0, 1024, 2048);
     cr_expect_eq(word_in(&verdict, 0, 3, 7), 0x01010101);
     cr_expect_eq(word_in(&verdict, 0, 4, 7), 0x02020202);
     cr_expect_eq(word_in(&verdict, 0, 3, 8), 0x02020202);
@@ -99,8 +98,8 @@ Test(psp, a_swizzled_line_is_128_contiguous_bytes)
     swizzled.swizzled = 1;
     for (uint32_t i = 0; i < 128; i++)
         memory[8 * 1024 + 2 * 128 + i] = (uint8_t)i;
-    submit(&(struct txs_line_draw){.texture = &swizzled}, point_at(8, 8));
-    struct txs_line_verdict verdict = submit(&(struct txs_line_draw){.texture = &other}, point_at(8, 8));
+    read_texel(&swizzled, 8, 8);
+    struct txs_line_verdict verdict = read_texel(&other, 8, 8);
     cr_expect_eq(word_in(&verdict, 0, 8, 9), 0x13121110);
     cr_expect_eq(word_in(&verdict, 0, 11, 15), 0x7f7e7d7c);
 }
@@ -115,9 +114,10 @@ Test(psp, the_tag_has_no_address_or_format_but_a_level)
     read_line(&first, 1, 0);
     cr_expect_eq(read_line(&second, 1, 0), 1);
     cr_expect_eq(read_line(&second, 2, 0), 0);
-    struct txs_line_primitive smaller = point_at(16, 0);
-    smaller.first_level = 1;
-    cr_expect_eq(submit(&(struct txs_line_draw){.texture = &second}, smaller).route, TXS_LINE_FROM_MEMORY);
+    struct txs_line_draw draw = {
+        .texture = &second, .width_px = 1, .height_px = 1, .flags = TXS_LINE_SPRITES};
+    struct txs_line_vertex at_level_1[] = {{16 * 256, 0, 0, 0, 1}, {16 * 256, 0, 16, 16, 1}};
+    cr_expect_eq(submit(&draw, at_level_1).route, TXS_LINE_FROM_MEMORY);
 }
 
 Test(psp, only_a_flush_invalidates)
@@ -126,8 +126,7 @@ Test(psp, only_a_flush_invalidates)
     start_again();
     for (uint32_t column = 0; column < 3; column++)
         read_line(&texture, column, 0);
-    struct txs_line_draw clear = {.colour = {0, 1024, 4}, .width_px = 256, .height_px = 256};
-    submit(&clear, (struct txs_line_primitive){.x_px = {0, 1}, .y_px = {0, 1}});
+    read_box((struct txs_line_draw){.colour = {0, 1024, 4}}, 0, 0, 0, 0);
     memory[0] = 2;
     txs_line_cache_before_write(cache, &(struct txs_line_area){.address = 16, .width_B = 1, .rows = 1});
     memory[16] = 2;
@@ -147,16 +146,29 @@ Test(psp, dxt_lines_are_decoded_and_share_tags_with_32_bit_lines)
         start_again();
         cpu_fills(0);
         memory[3 * 1024 + (format == TXS_LINE_DXT1 ? 8 : 16)] = 0x40; // The block at (4, 12).
-        submit(&(struct txs_line_draw){.texture = &dxt}, point_at(4, 8));
-        struct txs_line_verdict verdict = submit(&(struct txs_line_draw){.texture = &plain}, point_at(4, 8));
+        read_texel(&dxt, 4, 8);
+        struct txs_line_verdict verdict = read_texel(&plain, 4, 8);
         cr_expect_eq(word_in(&verdict, 0, 6, 13), 0x100 * format + 0x46);
 
         read_line(&plain, 2, 1);
-        verdict = submit(&(struct txs_line_draw){.texture = &dxt},
-                         (struct txs_line_primitive){.u = {2048, 3072}, .v = {2048, 2048}});
+        verdict = read_box((struct txs_line_draw){.texture = &dxt}, 2048, 2048, 3072, 2048);
         cr_expect_eq(word_in(&verdict, 0, 9, 8), 0);
         cr_expect_eq(word_in(&verdict, 0, 13, 8), 0x100 * format + 1);
     }
+}
+
+Test(psp, a_sprite_samples_at_its_pixels_centres)
+{
+    struct txs_line_texture texture = texture_at(0, TXS_LINE_32_BIT);
+    struct txs_line_draw draw = {
+        .texture = &texture, .width_px = 2, .height_px = 1, .flags = TXS_LINE_SPRITES};
+    start_again();
+    // Eight texels to a pixel, and the third pixel is clipped: the samples are texels 4 and 12.
+    submit(&draw, (struct txs_line_vertex[]){{0}, {.u = 24 * 256, .x = 3 * 16, .y = 16}});
+    cpu_fills(2);
+    const uint8_t expected[] = {2, 1, 1, 1, 2};
+    for (uint32_t column = 0; column < 5; column++)
+        cr_expect_eq(read_line(&texture, column, 0), expected[column]);
 }
 
 Test(psp, bilinear_borders_clamp_or_wrap)
@@ -164,8 +176,8 @@ Test(psp, bilinear_borders_clamp_or_wrap)
     struct txs_line_texture texture = texture_at(0, TXS_LINE_32_BIT);
     for (uint16_t wrap = 0; wrap <= TXS_LINE_WRAP_U; wrap += TXS_LINE_WRAP_U) {
         start_again();
-        submit(&(struct txs_line_draw){.texture = &texture},
-               (struct txs_line_primitive){.u = {0, 3 * 256 + 128}, .flags = TXS_LINE_BILINEAR | wrap});
+        read_box((struct txs_line_draw){.texture = &texture, .flags = TXS_LINE_BILINEAR | wrap}, 0, 0,
+                 3 * 256 + 128, 0);
         cpu_fills(2);
         cr_expect(read_line(&texture, 1, 0) == 1 && read_line(&texture, 2, 0) == 2);
         cr_expect_eq(read_line(&texture, 63, 0), wrap ? 1 : 2);
@@ -205,14 +217,14 @@ Test(psp, a_block_lands_one_pixel_after_the_next_starts_or_four_with_bilinear)
                                      .colour = {0, 1024, 1U << (texture.format - 1)},
                                      .width_px = 16,
                                      .height_px = 2};
-        struct txs_line_primitive sprite = {.x_px = {0, 99}, .y_px = {0, 99}, .flags = cases[i / 2].flags};
+        struct txs_line_vertex sprite[3] = {{0}, {.x = 999, .y = 999}};
         struct probe probe = {.at_px = cases[i / 2].first_to_see_it_px - i % 2};
         start_again();
         cr_expect_eq(submit(&draw, sprite).route, TXS_LINE_ALONE);
         start_again();
-        sprite.flags |= TXS_LINE_SPRITE;
+        draw.flags = TXS_LINE_SPRITES | cases[i / 2].flags;
         cr_expect_eq(submit(&draw, sprite).route, TXS_LINE_BY_PIXEL);
-        txs_line_cache_draw_sprite(cache, &draw, &sprite, &(struct txs_line_shader){count_landed, &probe});
+        txs_line_cache_draw_sprite(cache, &draw, sprite, &(struct txs_line_shader){count_landed, &probe});
         cr_expect_eq(probe.landed_px, i % 2 ? 0 : 4, "case %u", i);
         cr_expect_eq(memory[1024 + 15 * draw.colour.pixel_B], 32);
     }
@@ -222,11 +234,10 @@ Test(costs, flushed_textures_only_log)
 {
     for (uint32_t i = 0; i < 100; i++) {
         struct txs_line_texture texture = texture_at(i * 64, TXS_LINE_32_BIT);
-        struct txs_line_draw draw = {
-            .texture = &texture, .colour = {0x70000, 256, 4}, .width_px = 64, .height_px = 64};
+        struct txs_line_draw draw = {.texture = &texture, .colour = {0x70000, 256, 4}};
         txs_line_cache_flush(cache);
         for (int32_t x = 0; x < 10; x++)
-            submit(&draw, point_at(x, 0));
+            read_box(draw, 0, 0, x * 256, 0);
     }
     cr_expect_arr_eq((struct txs_line_counters[]){counters()},
                      &(struct txs_line_counters){.logged_primitives = 1000},
@@ -238,7 +249,7 @@ Test(costs, a_full_log_is_replayed_and_logging_goes_on)
     struct txs_line_texture texture = texture_at(0, TXS_LINE_32_BIT);
     start_again();
     read_line(&texture, 1, 0);
-    static struct txs_line_primitive many[10000];
+    static struct txs_line_vertex many[3 * 10000];
     struct txs_line_verdict verdict;
     txs_line_cache_draw(cache, &(struct txs_line_draw){.texture = &texture}, many, 10000, &verdict);
     cr_expect(verdict.count == 10000 && counters().log_replays == 2 && counters().stepped_primitives == 0);
@@ -252,14 +263,17 @@ Test(input, reads_outside_guest_memory_give_zero)
                             inside = texture_at(0, TXS_LINE_32_BIT);
     start_again();
     read_line(&edge, 0, 0);
-    struct txs_line_verdict verdict = submit(&(struct txs_line_draw){.texture = &inside}, point_at(0, 0));
+    struct txs_line_verdict verdict = read_texel(&inside, 0, 0);
     cr_expect(word_in(&verdict, 0, 0, 0) == 0x0101 && word_in(&verdict, 0, 0, 1) == 0);
 
     struct txs_line_texture far = texture_at(UINT64_MAX - 7, TXS_LINE_DXT5);
     far.levels[0].pitch_B = UINT32_MAX;
-    submit(&(struct txs_line_draw){.texture = &far}, (struct txs_line_primitive){.u = {INT32_MIN, INT32_MAX},
-                                                                                 .v = {INT32_MAX, INT32_MIN},
-                                                                                 .last_level = 200});
+    submit(&(struct txs_line_draw){.texture = &far,
+                                   .width_px = UINT16_MAX,
+                                   .height_px = UINT16_MAX,
+                                   .flags = TXS_LINE_SPRITES | TXS_LINE_TWO_LEVELS},
+           (struct txs_line_vertex[]){{INT32_MIN, INT32_MIN, INT16_MIN, INT16_MIN, 0},
+                                      {INT32_MAX, INT32_MAX, INT16_MAX, INT16_MAX, UINT32_MAX}});
     cr_expect_eq(read_line(&inside, 63, 31), 0);
 }
 
@@ -290,15 +304,16 @@ Test(input, a_bad_draw_is_refused_and_changes_nothing)
     bad[3].format = 7;
     start_again();
     read_line(&good, 0, 0);
-    struct txs_line_primitive point = point_at(0, 0);
+    struct txs_line_vertex corners[3] = {0};
     struct txs_line_verdict verdict;
     for (uint32_t i = 0; i < 4; i++)
         cr_expect_eq(
-            txs_line_cache_draw(cache, &(struct txs_line_draw){.texture = &bad[i]}, &point, 1, &verdict),
+            txs_line_cache_draw(cache, &(struct txs_line_draw){.texture = &bad[i]}, corners, 1, &verdict),
             i < 3 ? TXS_ERR_EXTENT : TXS_ERR_FORMAT);
-    cr_expect_eq(txs_line_cache_draw(cache, &(struct txs_line_draw){.depth.pixel_B = 3}, &point, 1, &verdict),
-                 TXS_ERR_FORMAT);
-    cr_expect_eq(txs_line_cache_draw(cache, NULL, &point, 1, &verdict), TXS_ERR_ARGUMENT);
+    cr_expect_eq(
+        txs_line_cache_draw(cache, &(struct txs_line_draw){.depth.pixel_B = 3}, corners, 1, &verdict),
+        TXS_ERR_FORMAT);
+    cr_expect_eq(txs_line_cache_draw(cache, NULL, corners, 1, &verdict), TXS_ERR_ARGUMENT);
     cpu_fills(2);
     cr_expect_eq(read_line(&good, 0, 0), 1);
 }

@@ -33,9 +33,48 @@ static uint32_t walk(const int32_t *extremes, uint32_t base_px, uint32_t size_px
     return count;
 }
 
-uint32_t naive_footprint(const struct naive *naive, const struct txs_line_texture *texture,
-                         const struct txs_line_primitive *primitive, struct naive_position *lines)
+// Tries every pixel along one axis. A sprite passes its second corner twice.
+static void cover(const double at[3], const double coordinates[3], uint32_t size_px, bool sprite,
+                  uint32_t pixels[2], int32_t samples[2])
 {
+    samples[0] = (int32_t)fmin(fmin(coordinates[0], coordinates[1]), coordinates[2]);
+    samples[1] = (int32_t)fmax(fmax(fmax(coordinates[0], coordinates[1]), coordinates[2]) - 1, samples[0]);
+    pixels[0] = pixels[1] = 0;
+    for (uint32_t pixel = 0; pixel < size_px; pixel++) {
+        double centre = pixel * 16 + 8;
+        if (centre < fmin(fmin(at[0], at[1]), at[2]) || centre >= fmax(fmax(at[0], at[1]), at[2]))
+            continue;
+        if (sprite)
+            samples[1] =
+                (int32_t)(coordinates[0] +
+                          floor((centre - at[0]) * (coordinates[1] - coordinates[0]) / (at[1] - at[0])));
+        if (!pixels[1]) {
+            pixels[0] = pixel;
+            samples[0] = samples[sprite];
+        }
+        pixels[1] = pixel + 1;
+    }
+}
+
+struct naive_box naive_box_of(const struct txs_line_draw *draw, const struct txs_line_vertex *corners)
+{
+    bool sprite = draw->flags & TXS_LINE_SPRITES;
+    struct txs_line_vertex a = corners[0], b = corners[1], c = corners[sprite ? 1 : 2];
+    struct naive_box box = {.flags = draw->flags};
+    cover((double[]){a.x, b.x, c.x}, (double[]){a.u, b.u, c.u}, draw->width_px, sprite, box.x_px, box.u);
+    cover((double[]){a.y, b.y, c.y}, (double[]){a.v, b.v, c.v}, draw->height_px, sprite, box.y_px, box.v);
+    double smallest = draw->texture ? draw->texture->level_count - 1 : 0;
+    box.first_level = (uint32_t)fmin(fmin(fmin(a.level, b.level), c.level), smallest);
+    box.last_level = (uint32_t)fmin(
+        fmax(fmax(a.level, b.level), c.level) + (draw->flags & TXS_LINE_TWO_LEVELS ? 1 : 0), smallest);
+    return box;
+}
+
+uint32_t naive_footprint(const struct naive *naive, const struct txs_line_texture *texture,
+                         const struct naive_box *primitive, struct naive_position *lines)
+{
+    if (!primitive->x_px[1] || !primitive->y_px[1])
+        return 0;
     uint32_t count = 0, columns[256], bands[256];
     const struct txs_line_level *levels = texture->levels;
     bool bilinear = primitive->flags & TXS_LINE_BILINEAR;

@@ -24,9 +24,19 @@ struct naive {
     struct naive_line sets[16][4]; // The most recently used first.
 };
 
+// A primitive's pixels (half-open), and the coordinates and levels that it samples at (both ends included).
+struct naive_box {
+    uint32_t x_px[2], y_px[2];
+    int32_t u[2], v[2];
+    uint32_t first_level, last_level;
+    uint32_t flags;
+};
+
+struct naive_box naive_box_of(const struct txs_line_draw *draw, const struct txs_line_vertex *corners);
+
 // Lists the lines that a primitive reads, in order, and returns how many.
 uint32_t naive_footprint(const struct naive *naive, const struct txs_line_texture *texture,
-                         const struct txs_line_primitive *primitive, struct naive_position *lines);
+                         const struct naive_box *primitive, struct naive_position *lines);
 
 // The address of a byte of a line. For DXT, of the block that it is decoded from.
 uint64_t naive_address(const struct naive *naive, const struct txs_line_texture *texture,

@@ -21,10 +21,11 @@ void toy_decode(void *user, enum txs_line_format format, const uint8_t *block, u
 // One level, 256 texels a side, with a pitch of 1024 bytes whatever the format.
 struct txs_line_texture texture_at(uint64_t address, enum txs_line_format format);
 
-// Samples the centre of one texel, and writes nothing.
-struct txs_line_primitive point_at(int32_t x_px, int32_t y_px);
+// A triangle over the first pixel that samples a box of coordinates, both ends included.
+struct txs_line_verdict read_box(struct txs_line_draw draw, int32_t u0, int32_t v0, int32_t u1, int32_t v1);
+struct txs_line_verdict read_texel(const struct txs_line_texture *texture, int32_t x_px, int32_t y_px);
 
-struct txs_line_verdict submit(const struct txs_line_draw *draw, struct txs_line_primitive primitive);
+struct txs_line_verdict submit(const struct txs_line_draw *draw, const struct txs_line_vertex *corners);
 
 // The first byte of a line, as a primitive that reads it sees it. Not for swizzled textures.
 uint8_t read_line(const struct txs_line_texture *texture, uint32_t column, uint32_t band);

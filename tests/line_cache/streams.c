@@ -54,22 +54,18 @@ static struct txs_line_surface invent_surface(void)
     return (struct txs_line_surface){below(2) ? any_address() : 0, below(200), 1U << below(3)};
 }
 
-static struct txs_line_primitive invent_primitive(void)
+static void invent_corners(struct txs_line_vertex *corners, uint32_t count)
 {
-    struct txs_line_primitive primitive = {.flags = (uint16_t)below(16)};
-    int32_t reach = below(4) ? 2000 : 30000;
-    primitive.u[0] = (int32_t)below(16000) - 3000;
-    primitive.v[0] = (int32_t)below(16000) - 3000;
-    primitive.u[1] = primitive.u[0] + (int32_t)below(reach) - reach / 3;
-    primitive.v[1] = primitive.v[0] + (int32_t)below(reach) - reach / 3;
-    primitive.x_px[0] = (uint16_t)below(16);
-    primitive.y_px[0] = (uint16_t)below(16);
-    primitive.x_px[1] = (uint16_t)below(32);
-    primitive.y_px[1] = (uint16_t)below(32);
-    uint32_t levels = draw.texture ? draw.texture->level_count : 1;
-    primitive.first_level = (uint8_t)below(levels);
-    primitive.last_level = (uint8_t)(primitive.first_level + below(levels - primitive.first_level));
-    return primitive;
+    uint32_t reach = below(4) ? 2000 : 30000, level = below(3);
+    int32_t u = (int32_t)below(16000) - 3000, v = (int32_t)below(16000) - 3000;
+    uint32_t grain = below(2) ? 128 : 1; // Borders of texels are where mistakes show.
+    for (struct txs_line_vertex *corner = corners; corner < corners + count; corner++) {
+        corner->u = (u + (int32_t)below(reach)) & -(int32_t)grain;
+        corner->v = (v + (int32_t)below(reach)) & -(int32_t)grain;
+        corner->x = (int16_t)(below(500) - 50);
+        corner->y = (int16_t)(below(500) - 50);
+        corner->level = level + (below(8) == 0);
+    }
 }
 
 struct pixel {
@@ -77,8 +73,8 @@ struct pixel {
     uint64_t address;
 };
 
-static uint32_t list_pixels(const struct txs_line_surface *surface,
-                            const struct txs_line_primitive *primitive, struct pixel *pixels)
+static uint32_t list_pixels(const struct txs_line_surface *surface, const struct naive_box *primitive,
+                            struct pixel *pixels)
 {
     uint32_t count = 0;
     for (uint32_t y = primitive->y_px[0]; y < primitive->y_px[1] && y < draw.height_px; y++)
@@ -91,7 +87,7 @@ static uint32_t list_pixels(const struct txs_line_surface *surface,
 // Which primitive may last have written each byte.
 static uint32_t written_by[2 * SIZE_B], write_number;
 
-static void for_each_written_byte(const struct txs_line_primitive *primitive, void (*visit)(uint64_t address))
+static void for_each_written_byte(const struct naive_box *primitive, void (*visit)(uint64_t address))
 {
     const struct txs_line_surface *surfaces[] = {&draw.colour, &draw.depth};
     for (uint32_t i = 0; i < 2; i++) {
@@ -112,8 +108,8 @@ static void scribble(uint64_t address)
     store_both(address, (uint8_t)below(4));
 }
 
-static bool reads_what_it_writes(const struct txs_line_primitive *primitive,
-                                 const struct naive_position *lines, uint32_t count)
+static bool reads_what_it_writes(const struct naive_box *primitive, const struct naive_position *lines,
+                                 uint32_t count)
 {
     write_number++;
     for_each_written_byte(primitive, mark);
@@ -132,7 +128,7 @@ static bool reads_what_it_writes(const struct txs_line_primitive *primitive,
 // Mixes the destination with two texels nearby, and discards some pixels. Without a reader it asks the model.
 static bool shade(void *user, struct txs_line_reader *reader, uint32_t x_px, uint32_t y_px, uint32_t *pixel)
 {
-    const struct txs_line_primitive *sprite = user;
+    const struct naive_box *sprite = user;
     for (int32_t tap = 0; tap < 2; tap++) {
         int32_t x = (int32_t)x_px + sprite->u[tap] % 8, y = (int32_t)y_px + sprite->v[tap] % 3;
         uint32_t level = tap ? sprite->last_level : 0;
@@ -149,9 +145,9 @@ static void land(const struct pixel *pixel, uint32_t value)
         naive.memory[pixel->address + i] = (uint8_t)(value >> 8 * i);
 }
 
-static void draw_sprite_on_both(struct txs_line_primitive sprite)
+static void draw_sprite_on_both(const struct txs_line_vertex *corners, struct naive_box sprite)
 {
-    if (txs_line_cache_draw_sprite(cache, &draw, &sprite, &(struct txs_line_shader){shade, &sprite}) !=
+    if (txs_line_cache_draw_sprite(cache, &draw, corners, &(struct txs_line_shader){shade, &sprite}) !=
         TXS_OK)
         cr_assert_fail("the sprite was refused");
     struct pixel pixels[MAX_SPRITE_PX * MAX_SPRITE_PX];
@@ -188,13 +184,13 @@ static bool image_holds(const struct txs_line_image *image, struct naive_positio
     return true;
 }
 
-static enum txs_line_route model_route(const struct txs_line_primitive *primitive,
+static enum txs_line_route model_route(const struct naive_box *primitive,
                                        const struct txs_line_verdict *verdict)
 {
     struct naive_position lines[NAIVE_MAX_LINES];
     uint32_t count = naive_footprint(&naive, draw.texture, primitive, lines);
     bool alone = reads_what_it_writes(primitive, lines, count);
-    if (alone && primitive->flags & TXS_LINE_SPRITE)
+    if (alone && primitive->flags & TXS_LINE_SPRITES)
         return TXS_LINE_BY_PIXEL;
     for (uint32_t i = 0; i < count; i++) {
         uint8_t in_memory[NAIVE_MAX_LINE_B];
@@ -210,24 +206,25 @@ static enum txs_line_route model_route(const struct txs_line_primitive *primitiv
 
 static void draw_on_both(void)
 {
-    struct txs_line_primitive primitives[6];
-    uint32_t count = 1 + below(6);
+    draw.flags = (uint16_t)below(32);
+    struct txs_line_vertex vertices[6 * 3];
+    uint32_t count = 1 + below(6), each = draw.flags & TXS_LINE_SPRITES ? 2 : 3;
     for (uint32_t i = 0; i < count; i++)
-        primitives[i] = invent_primitive();
+        invent_corners(&vertices[i * each], each);
     struct txs_line_verdict verdict = {0};
     for (uint32_t i = 0; i < count; i++, verdict.count--) {
-        if (!verdict.count &&
-            txs_line_cache_draw(cache, &draw, &primitives[i], count - i, &verdict) != TXS_OK)
+        const struct txs_line_vertex *corners = &vertices[i * each];
+        if (!verdict.count && txs_line_cache_draw(cache, &draw, corners, count - i, &verdict) != TXS_OK)
             cr_assert_fail("a draw was refused");
-        enum txs_line_route route =
-            draw.texture ? model_route(&primitives[i], &verdict) : TXS_LINE_FROM_MEMORY;
+        struct naive_box box = naive_box_of(&draw, corners);
+        enum txs_line_route route = draw.texture ? model_route(&box, &verdict) : TXS_LINE_FROM_MEMORY;
         if (route != verdict.route)
             cr_assert_fail("route %u, but the model takes %u", verdict.route, route);
         routes_taken[route]++;
         if (route == TXS_LINE_BY_PIXEL)
-            draw_sprite_on_both(primitives[i]);
+            draw_sprite_on_both(corners, box);
         else
-            for_each_written_byte(&primitives[i], scribble);
+            for_each_written_byte(&box, scribble);
     }
 }
 
@@ -338,7 +335,7 @@ static void run_stream(uint64_t number, bool is_tracked)
 
 Test(streams, match_the_naive_model)
 {
-    for (uint64_t number = 0; number < 100; number++)
+    for (uint64_t number = 0; number < 200; number++)
         run_stream(number, number % 4 >= 2);
     for (uint32_t route = 0; route < 3; route++)
         cr_expect_gt(routes_taken[route], 1000, "route %u was hardly tested", route);
