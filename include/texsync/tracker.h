@@ -1,8 +1,7 @@
 // Ready-made guest memory for Linux: a memfd mapped twice, and a SIGSEGV handler that chains to the previous
 // one. Optional: a host with its own memory manager uses txs_memory_create instead.
 //
-// Install other SIGSEGV handlers first, or have them chain too. The handler runs on the faulting thread's own
-// stack, so a stack overflow ends the process without reaching a previous handler's signal stack.
+// A SIGSEGV handler that is installed later must chain to it in turn.
 #ifndef TEXSYNC_TRACKER_H
 #define TEXSYNC_TRACKER_H
 

@@ -1,5 +1,6 @@
 #include "memory_tracking/linux/faults.h"
 
+#include "memory_tracking/linux/signal_stack.h"
 #include "support/base.h"
 
 #include <errno.h>
@@ -41,8 +42,6 @@ static bool fault_is_write(const ucontext_t *context, enum txs_trap trap)
     for (; record->magic; record = (const void *)((const char *)record + record->size))
         if (record->magic == ESR_MAGIC)
             return (((const struct esr_context *)record)->esr & (write_bit | maintenance_bit)) == write_bit;
-#else
-    (void)context;
 #endif
     return trap == TXS_TRAP_WRITES;
 }
@@ -57,20 +56,34 @@ static struct txs_fault_region *find_region(const void *address)
     return region;
 }
 
+struct fault {
+    struct txs_memory *memory;
+    struct txs_range byte;
+    uint32_t flags;
+    enum txs_status status;
+};
+
+static void report(void *argument)
+{
+    struct fault *fault = argument;
+    fault->status = txs_memory_access(fault->memory, fault->byte, fault->flags, NULL);
+}
+
 // Returns whether the instruction should run again.
 static bool serve(const void *address, const ucontext_t *context)
 {
     struct txs_fault_region *region = find_region(address);
     if (!region)
         return false;
-    struct txs_range byte = {(uintptr_t)address - (uintptr_t)region->base, 1};
-    bool write = fault_is_write(context, txs_memory_trap(region->memory, byte.address));
-    enum txs_status status =
-        txs_memory_access(region->memory, byte, write ? TXS_ACCESS_WRITE : TXS_ACCESS_READ, NULL);
+    struct fault fault = {.memory = region->memory,
+                          .byte = {(uintptr_t)address - (uintptr_t)region->base, 1}};
+    if (fault_is_write(context, txs_memory_trap(fault.memory, fault.byte.address)))
+        fault.flags = TXS_ACCESS_WRITE;
+    txs_call_on_interrupted_stack(context, report, &fault);
 
     // While protection changes, other threads may open and close the page between any two tries.
     uint64_t changes = region->changes;
-    bool failed = status != TXS_OK && status != TXS_NOT_MINE;
+    bool failed = fault.status != TXS_OK && fault.status != TXS_NOT_MINE;
     if (address != last_fault.address || (!failed && changes != last_fault.changes))
         last_fault.tries = 0;
     last_fault.address = address;
@@ -126,8 +139,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 void txs_faults_add(struct txs_fault_region *region)
 {
-    // No SA_ONSTACK: serving a fault can run the GL driver, which would overrun a usual signal stack.
-    struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART};
+    struct sigaction ours = {.sa_sigaction = on_signal,
+                             .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | SA_ONSTACK};
     sigemptyset(&ours.sa_mask);
     pthread_mutex_lock(&handler.lock);
     LL_PREPEND(handler.regions, region);

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 struct guest {
@@ -154,6 +155,49 @@ Test(tracker, chains_what_it_cannot_mend_and_restores_the_handler, .init = insta
     struct sigaction now;
     sigaction(SIGSEGV, NULL, &now);
     cr_expect(now.sa_sigaction == host_handler);
+}
+
+static volatile uint32_t depth_limit;
+
+static uint32_t use_stack(uint32_t depth)
+{
+    volatile uint8_t frame[1024] = {1};
+    return depth < depth_limit ? use_stack(depth + 1) + frame[0] : 0;
+}
+
+static void act_like_a_driver(struct fake_client *client)
+{
+    (void)client;
+    depth_limit = 256;
+    use_stack(0);
+    raise(SIGUSR2);
+}
+
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+Test(tracker, serves_off_a_small_signal_stack_and_chains_an_overflow_on_it, .init = install_host_handler)
+{
+    const size_t guard_B = 65536, stack_B = 65536;
+    uint8_t *guard = mmap(NULL, guard_B + stack_B, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    stack_t stack = {.ss_sp = guard + guard_B, .ss_size = stack_B};
+    cr_assert(mprotect(stack.ss_sp, stack_B, PROT_READ | PROT_WRITE) == 0 && sigaltstack(&stack, NULL) == 0);
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = do_nothing, .sa_flags = SA_ONSTACK}, NULL);
+    struct guest guest;
+    start(&guest, 16, 0);
+    protect(&guest.client, pages_at(0, 1), TXS_TRAP_ALL);
+    guest.client.while_waiting = act_like_a_driver;
+    cr_assert(!store_chains(guest.bytes) && guest.bytes[1] == FLUSHED_BYTE);
+
+    // An unlimited stack would not overflow.
+    setrlimit(RLIMIT_STACK, &(struct rlimit){TXS_MIB, TXS_MIB});
+    depth_limit = UINT32_MAX;
+    if (!sigsetjmp(escape, 1))
+        use_stack(0);
+    cr_expect_not_null(chained_address);
+    stop(&guest);
 }
 
 static struct sigaction below;
