@@ -29,7 +29,7 @@ enum txs_status txs_array_grow(void *items, uint32_t *capacity, uint64_t needed,
 // Loops with `item` pointing at each element.
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define TXS_EACH(item, array)                                                                                \
-    for (__typeof__((array)->items) item = (array)->items; item && item < (array)->items + (array)->count;   \
+    for (__typeof__(&*(array)->items) item = (array)->items; item && item < (array)->items + (array)->count; \
          item++)
 
 #endif

@@ -1,0 +1,19 @@
+// uthash, set up to survive running out of memory and to hash with XXH3.
+#ifndef TXS_SUPPORT_TABLE_H
+#define TXS_SUPPORT_TABLE_H
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, size_B, hash) ((hash) = (unsigned)XXH3_64bits(key, size_B))
+#include <uthash.h>
+
+// Each link of a chain is a cache miss, so grow sooner than at the default of ten.
+#undef HASH_BKT_CAPACITY_THRESH
+#define HASH_BKT_CAPACITY_THRESH 6U
+
+// After HASH_ADD: whether there was memory for it.
+#define TXS_WAS_ADDED(item) ((item)->hh.tbl != NULL)
+
+#endif
