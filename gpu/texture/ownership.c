@@ -1,0 +1,286 @@
+// The runs: which slice owns which bytes.
+#include "gpu/texture/chunk.h"
+
+#include <string.h>
+
+enum txs_status txs_ownership_init(struct txs_ownership *ownership, struct txs_memory *memory)
+{
+    uint64_t count = txs_end_chunk((struct txs_range){0, txs_memory_params(memory)->size_B});
+    *ownership = (struct txs_ownership){.memory = memory, .clock = 1, .signal_gen = 1, .epoch = 1};
+    ownership->chunks = calloc(count, sizeof *ownership->chunks);
+    ownership->chunk_count = ownership->chunks ? count : 0;
+    return ownership->chunks ? TXS_OK : TXS_ERR_NO_MEMORY;
+}
+
+void txs_ownership_destroy(struct txs_ownership *ownership)
+{
+    for (uint64_t i = 0; i < ownership->chunk_count; i++)
+        free(ownership->chunks[i].runs.items);
+    free(ownership->chunks);
+}
+
+static uint64_t run_gen(const struct txs_run *run)
+{
+    return txs_max64(run->gen, run->owner->whole_gen);
+}
+
+static txs_page_mask pages_between(uint32_t begin_B, uint32_t end_B)
+{
+    return txs_chunk_pages(0, txs_range_between(begin_B, end_B));
+}
+
+struct txs_page_masks txs_ownership_traps(const struct txs_ownership *ownership, uint64_t chunk)
+{
+    struct txs_page_masks traps = {.writes = ownership->chunks[chunk].watched};
+    TXS_EACH (run, &ownership->chunks[chunk].runs)
+        if (txs_owner_is_due(run->owner))
+            traps.reads |= pages_between(run->begin_B, run->end_B);
+    return traps;
+}
+
+// The index of the first run that ends after an offset.
+static uint32_t run_after(const struct txs_chunk *chunk, uint32_t offset_B)
+{
+    uint32_t low = 0;
+    for (uint32_t high = chunk->runs.count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (chunk->runs.items[middle].end_B > offset_B)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+// What an extent has in one chunk, as a run without an owner.
+static struct txs_run piece_in(const struct txs_extent *extent, uint64_t chunk)
+{
+    struct txs_range part = txs_range_intersect(txs_extent_range(extent), txs_chunk_range(chunk));
+    uint32_t begin_B = (uint32_t)(part.address % TXS_CHUNK_B);
+    return (struct txs_run){.owner_offset_B = extent->offset_B + (part.address - extent->address),
+                            .begin_B = begin_B,
+                            .end_B = begin_B + (uint32_t)part.size_B};
+}
+
+static struct txs_run trimmed(struct txs_run run, uint32_t begin_B, uint32_t end_B)
+{
+    begin_B = txs_max32(run.begin_B, begin_B);
+    run.owner_offset_B += begin_B - run.begin_B;
+    run.begin_B = begin_B;
+    run.end_B = txs_min32(run.end_B, end_B);
+    return run;
+}
+
+// The span of a run, or of a gap between runs, that lies within a piece.
+static struct txs_span span_of(struct txs_run run, struct txs_run piece, uint64_t chunk)
+{
+    return (struct txs_span){
+        .extent = {piece.owner_offset_B + (run.begin_B - piece.begin_B), chunk * TXS_CHUNK_B + run.begin_B,
+                   run.end_B - run.begin_B},
+        .owner = run.owner,
+        .owner_offset_B = run.owner_offset_B,
+        .gen = run.owner ? run_gen(&run) : 0,
+    };
+}
+
+static enum txs_status append(struct txs_spans *spans, struct txs_span span)
+{
+    struct txs_span *last = spans->count ? &spans->items[spans->count - 1] : NULL;
+    if (last && last->owner == span.owner && last->gen == span.gen && last->extent.address != TXS_UNMAPPED &&
+        last->extent.offset_B + last->extent.size_B == span.extent.offset_B &&
+        last->extent.address + last->extent.size_B == span.extent.address &&
+        (!span.owner || last->owner_offset_B + last->extent.size_B == span.owner_offset_B)) {
+        last->extent.size_B += span.extent.size_B;
+        return TXS_OK;
+    }
+    return TXS_PUSH(spans, span);
+}
+
+// Appends the bytes of a gap between runs whose pages were written after `since_gen`.
+static enum txs_status query_gap(const struct txs_chunk *chunk, uint64_t index, struct txs_run piece,
+                                 struct txs_run gap, uint64_t since_gen, struct txs_spans *spans)
+{
+    if (gap.begin_B >= gap.end_B)
+        return TXS_OK;
+    if (!since_gen)
+        return append(spans, span_of(gap, piece, index));
+    for (uint32_t page = gap.begin_B / TXS_GUEST_PAGE_B; page * TXS_GUEST_PAGE_B < gap.end_B; page++) {
+        struct txs_run part = trimmed(gap, page * TXS_GUEST_PAGE_B, (page + 1) * TXS_GUEST_PAGE_B);
+        if (chunk->page_gens[page] > since_gen)
+            TXS_TRY(append(spans, span_of(part, piece, index)));
+    }
+    return TXS_OK;
+}
+
+static enum txs_status query_piece(const struct txs_chunk *chunk, uint64_t index, struct txs_run piece,
+                                   uint64_t since_gen, struct txs_spans *spans)
+{
+    struct txs_run gap = piece;
+    for (uint32_t i = run_after(chunk, piece.begin_B);
+         i < chunk->runs.count && chunk->runs.items[i].begin_B < piece.end_B; i++) {
+        struct txs_run run = trimmed(chunk->runs.items[i], piece.begin_B, piece.end_B);
+        gap.end_B = run.begin_B;
+        TXS_TRY(query_gap(chunk, index, piece, gap, since_gen, spans));
+        if (run_gen(&run) > since_gen)
+            TXS_TRY(append(spans, span_of(run, piece, index)));
+        gap.begin_B = run.end_B;
+    }
+    gap.end_B = piece.end_B;
+    return query_gap(chunk, index, piece, gap, since_gen, spans);
+}
+
+enum txs_status txs_ownership_query(const struct txs_ownership *ownership, const struct txs_extents *extents,
+                                    uint64_t since_gen, struct txs_spans *spans)
+{
+    TXS_EACH (extent, extents) {
+        if (extent->address == TXS_UNMAPPED)
+            TXS_TRY(TXS_PUSH(spans, (struct txs_span){.extent = *extent}));
+        struct txs_range range = txs_extent_range(extent);
+        for (uint64_t i = txs_first_chunk(range); i < txs_end_chunk(range); i++)
+            if (!since_gen || ownership->chunks[i].gen > since_gen)
+                TXS_TRY(query_piece(&ownership->chunks[i], i, piece_in(extent, i), since_gen, spans));
+    }
+    return TXS_OK;
+}
+
+bool txs_ownership_find(const struct txs_ownership *ownership, struct txs_range range, bool due_only,
+                        struct txs_span *span)
+{
+    const struct txs_extent extent = {0, range.address, range.size_B};
+    for (uint64_t index = txs_first_chunk(range); index < txs_end_chunk(range); index++) {
+        const struct txs_chunk *chunk = &ownership->chunks[index];
+        struct txs_run piece = piece_in(&extent, index);
+        for (uint32_t i = run_after(chunk, piece.begin_B);
+             i < chunk->runs.count && chunk->runs.items[i].begin_B < piece.end_B; i++) {
+            if (due_only && !txs_owner_is_due(chunk->runs.items[i].owner))
+                continue;
+            *span = span_of(trimmed(chunk->runs.items[i], piece.begin_B, piece.end_B), piece, index);
+            return true;
+        }
+    }
+    return false;
+}
+
+void txs_ownership_begin(struct txs_ownership *ownership)
+{
+    ownership->reservation++;
+}
+
+enum txs_status txs_ownership_reserve(struct txs_ownership *ownership, const struct txs_extents *extents)
+{
+    TXS_EACH (extent, extents) {
+        struct txs_range range = txs_extent_range(extent);
+        for (uint64_t i = txs_first_chunk(range); i < txs_end_chunk(range); i++) {
+            struct txs_chunk *chunk = &ownership->chunks[i];
+            if (chunk->reservation != ownership->reservation)
+                chunk->reserved = 0;
+            chunk->reservation = ownership->reservation;
+            // A piece adds its own run, and may cut another in two.
+            chunk->reserved += 2;
+            TXS_TRY(TXS_RESERVE(&chunk->runs, (uint64_t)chunk->runs.count + chunk->reserved));
+        }
+    }
+    return TXS_OK;
+}
+
+static void add_owned(struct txs_owner *owner, uint64_t change_B)
+{
+    owner->owned_B += change_B;
+    owner->watch->owned_B += change_B;
+}
+
+// Puts a piece in place of whatever owned its bytes. If it has no owner they go to guest memory: as a write
+// of the piece's generation, or without one as they are.
+static void splice(struct txs_chunk *chunk, struct txs_run piece)
+{
+    struct txs_run *runs = chunk->runs.items;
+    uint32_t first = run_after(chunk, piece.begin_B);
+    uint32_t end = first;
+    for (; end < chunk->runs.count && runs[end].begin_B < piece.end_B; end++) {
+        struct txs_run lost = trimmed(runs[end], piece.begin_B, piece.end_B);
+        add_owned(lost.owner, (uint64_t)lost.begin_B - lost.end_B);
+        atomic_store_explicit(&lost.owner->exclusive, false, memory_order_relaxed);
+        if (!piece.gen)
+            txs_chunk_stamp_pages(chunk, pages_between(lost.begin_B, lost.end_B), run_gen(&lost),
+                                  TXS_WRITER_TEXTURE);
+    }
+
+    struct txs_run kept[3];
+    uint32_t count = 0;
+    if (first < end && runs[first].begin_B < piece.begin_B)
+        kept[count++] = trimmed(runs[first], 0, piece.begin_B);
+    if (piece.owner) {
+        kept[count++] = piece;
+        add_owned(piece.owner, piece.end_B - piece.begin_B);
+    }
+    if (first < end && runs[end - 1].end_B > piece.end_B)
+        kept[count++] = trimmed(runs[end - 1], piece.end_B, UINT32_MAX);
+    if (count != end - first)
+        memmove(runs + first + count, runs + end, (chunk->runs.count - end) * sizeof *runs);
+    memcpy(runs + first, kept, count * sizeof *runs);
+    chunk->runs.count += count - (end - first);
+}
+
+// Draws the consequences of the pieces that have been spliced into a chunk.
+static void settle(struct txs_ownership *ownership, uint64_t index, txs_page_mask pages,
+                   struct txs_owner *owner, uint64_t gen)
+{
+    if (!pages)
+        return;
+    struct txs_chunk *chunk = &ownership->chunks[index];
+    if (gen) {
+        txs_chunk_stamp_pages(chunk, owner ? 0 : pages, gen, TXS_WRITER_BUFFER);
+        txs_chunk_notify(ownership, chunk, pages, gen, owner);
+    }
+    txs_memory_update(ownership->memory, txs_chunk_range(index));
+}
+
+static void assign(struct txs_ownership *ownership, const struct txs_extents *extents,
+                   struct txs_owner *owner, uint64_t gen)
+{
+    uint64_t current = 0;
+    txs_page_mask pages = 0;
+    TXS_EACH (extent, extents) {
+        struct txs_range range = txs_extent_range(extent);
+        for (uint64_t i = txs_first_chunk(range); i < txs_end_chunk(range); i++) {
+            if (i != current) {
+                settle(ownership, current, pages, owner, gen);
+                current = i;
+                pages = 0;
+            }
+            struct txs_run piece = piece_in(extent, i);
+            piece.owner = owner;
+            piece.gen = gen;
+            if (owner || ownership->chunks[i].runs.count)
+                splice(&ownership->chunks[i], piece);
+            pages |= pages_between(piece.begin_B, piece.end_B);
+        }
+    }
+    settle(ownership, current, pages, owner, gen);
+}
+
+void txs_ownership_take(struct txs_ownership *ownership, const struct txs_extents *extents,
+                        struct txs_owner *owner)
+{
+    assign(ownership, extents, owner, ownership->clock);
+}
+
+void txs_ownership_release(struct txs_ownership *ownership, const struct txs_extents *extents)
+{
+    assign(ownership, extents, NULL, 0);
+}
+
+enum txs_status txs_ownership_overwrite(struct txs_ownership *ownership, const struct txs_extents *extents)
+{
+    // Where no slice owns a byte, no run changes, and so none needs room.
+    struct txs_span span;
+    txs_ownership_begin(ownership);
+    TXS_EACH (extent, extents)
+        if (txs_ownership_find(ownership, txs_extent_range(extent), false, &span))
+            TXS_TRY(txs_ownership_reserve(ownership, &(struct txs_extents){extent, 1, 1}));
+    ownership->clock++;
+    txs_ownership_take(ownership, extents, NULL);
+    // This only opens pages. If it fails, they open when they fault.
+    (void)txs_memory_commit(ownership->memory);
+    return TXS_OK;
+}
