@@ -4,6 +4,7 @@
 #define TEXSYNC_H
 
 #include <texsync/copy.h>
+#include <texsync/host.h>
 #include <texsync/maxwell.h>
 #include <texsync/sync.h>
 

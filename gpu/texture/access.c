@@ -1,0 +1,220 @@
+// The guest's accesses to trapped pages (design rules 4 and 5). Thread: any, with the state lock held.
+#include "gpu/texture/flush.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+// After this many small flushes since a signal, the guest is taken to be sweeping the texture.
+#define TOUCHES_OF_A_SWEEP 3
+
+// The most that one readback of neighbouring slices takes.
+#define SWEEP_LIMIT_B (64 * TXS_MIB)
+
+// A slice that the guest has read is prefetched at so many of its next signals.
+#define PREFETCHED_SIGNALS 3
+
+// A fault costs as much as uploading this much, so a smaller texture opens at its first store.
+#define SMALL_TEXTURE_B (32 * TXS_KIB)
+
+// A store next to open pages opens this many times as much again; after the limit, all the rest.
+#define WIDENING_FACTOR 16
+#define WIDENING_LIMIT_B (64 * TXS_KIB)
+
+static struct txs_cache *cache_of(struct txs_memory_client *client)
+{
+    return TXS_CONTAINER(client, struct txs_cache, client);
+}
+
+static struct txs_page_masks traps(struct txs_memory_client *client, uint64_t chunk)
+{
+    struct txs_cache *cache = cache_of(client);
+    return txs_ownership_traps(&cache->ownership, chunk);
+}
+
+static bool needs_readback(const struct txs_slice *slice)
+{
+    return slice->owner.owned_B && txs_owner_is_due(&slice->owner) &&
+           !txs_readback_serves(slice->readback, slice->signalled_gen, txs_slice_rect(slice));
+}
+
+// Widens a sweep to the slices of the level, on either side, that are due as well.
+static uint32_t widen_sweep(struct txs_slice **first)
+{
+    struct txs_slice *last = *first;
+    uint32_t slices = last->group->levels[last->level].slices;
+    uint64_t most = SWEEP_LIMIT_B / txs_rect_size_B(txs_slice_rect(last));
+    uint32_t count = 1;
+    if (!needs_readback(last))
+        return count;
+    for (; count < most && last->index + 1 < slices && needs_readback(last + 1); count++)
+        last++;
+    for (; count < most && (*first)->index && needs_readback(*first - 1); count++)
+        (*first)--;
+    return count;
+}
+
+static enum txs_status flush_slice(struct txs_cache *cache, struct txs_slice *slice, struct txs_range range,
+                                   bool reading)
+{
+    struct txs_group *group = slice->group;
+    struct txs_rect rect = txs_slice_rect_in(cache, slice, range);
+    bool early = txs_slice_is_unsignalled(cache, slice);
+    bool staged =
+        txs_readback_serves(slice->readback, slice->signalled_gen, early ? txs_slice_rect(slice) : rect);
+    bool sweep = !staged && (group->touches++ >= TOUCHES_OF_A_SWEEP ||
+                             range.size_B >= txs_rect_size_B(txs_slice_rect(slice)) + TXS_CHUNK_B);
+    // An early access flushes all, because only then can the handle say that its last signal has been served.
+    if (early || sweep)
+        rect = txs_slice_rect(slice);
+    struct txs_slice *first = slice;
+    uint32_t count = sweep && txs_uses(cache, TXS_SHORTCUT_PARTIAL) ? widen_sweep(&first) : 1;
+
+    struct txs_readback *readback;
+    group->pins++;
+    enum txs_status status = txs_readback_signalled(cache, first, count, rect, &readback);
+    group->pins--;
+    if (!readback)
+        return status;
+    for (struct txs_slice *other = first; count > 1 && other < first + count; other++)
+        if (needs_readback(other) && readback->gen >= other->signalled_gen)
+            txs_slice_set_readback(cache, other, readback);
+    if (reading) {
+        slice->interest =
+            txs_rect_union(slice->interest_signals ? slice->interest : (struct txs_rect){0}, readback->rect);
+        slice->interest_signals = PREFETCHED_SIGNALS;
+    }
+    txs_count(cache, TXS_COUNT_EARLY_FLUSHES, early);
+    status = txs_write_back(cache, slice, readback, cache->ownership.signal_gen);
+    txs_readback_release(cache, readback);
+    return status;
+}
+
+// Flushes until nothing in the range is due, and has held the lock since it saw that.
+static enum txs_status flush_due(struct txs_cache *cache, struct txs_range range,
+                                 const struct txs_access *access)
+{
+    struct txs_span span;
+    if (!txs_ownership_find(&cache->ownership, range, true, &span))
+        return TXS_OK;
+    bool reading = !(access->flags & TXS_ACCESS_WRITE);
+    uint64_t start_ns = txs_now_ns();
+    enum txs_status status;
+    do {
+        status = flush_slice(cache, txs_slice_of(span.owner), range, reading);
+        if (status == TXS_OK && txs_now_ns() - start_ns > cache->params.timeout_ns)
+            status = TXS_ERR_TIMEOUT;
+    } while (status == TXS_OK &&
+             (txs_ownership_find(&cache->ownership,
+                                 txs_range_between(span.extent.address, txs_range_end(range)), true, &span) ||
+              txs_ownership_find(&cache->ownership, range, true, &span)));
+    cache->last_stall = (struct txs_stall){.cause = reading ? TXS_STALL_GUEST_READ : TXS_STALL_GUEST_WRITE,
+                                           .address = access->bytes.address,
+                                           .duration_ns = txs_now_ns() - start_ns};
+    return status;
+}
+
+// Takes the signalled bytes of a range from their slices without reading them back.
+static enum txs_status discard_signalled(struct txs_cache *cache, struct txs_range range)
+{
+    for (struct txs_span span; txs_ownership_find(&cache->ownership, range, false, &span);) {
+        struct txs_extents extents = txs_one_extent(&span.extent);
+        if (span.gen <= cache->ownership.signal_gen)
+            TXS_TRY(txs_ownership_overwrite(&cache->ownership, &extents));
+        range = txs_range_between(span.extent.address + span.extent.size_B, txs_range_end(range));
+    }
+    return TXS_OK;
+}
+
+static enum txs_status make_current(struct txs_cache *cache, const struct txs_access *access)
+{
+    if (access->flags & TXS_ACCESS_OVERWRITE) {
+        TXS_TRY(flush_due(cache, txs_range_between(access->pages.address, access->bytes.address), access));
+        TXS_TRY(flush_due(
+            cache, txs_range_between(txs_range_end(access->bytes), txs_range_end(access->pages)), access));
+        TXS_TRY(discard_signalled(cache, access->bytes));
+    }
+    return flush_due(cache, access->pages, access);
+}
+
+// How much of an extent to open for a store to some of its pages.
+static struct txs_range widen_within(struct txs_cache *cache, struct txs_range pages, struct txs_range extent)
+{
+    if (extent.size_B <= SMALL_TEXTURE_B || !txs_uses(cache, TXS_SHORTCUT_PARTIAL))
+        return extent;
+    uint64_t room_below_B = txs_range_between(extent.address, pages.address).size_B;
+    uint64_t room_above_B = txs_range_between(txs_range_end(pages), txs_range_end(extent)).size_B;
+    uint64_t below_B =
+        txs_ownership_open_beside(&cache->ownership, pages, true, txs_min64(room_below_B, WIDENING_LIMIT_B));
+    uint64_t above_B =
+        txs_ownership_open_beside(&cache->ownership, pages, false, txs_min64(room_above_B, WIDENING_LIMIT_B));
+    // Stores that have come from below go on upwards, and the other way round: memcpy may run backwards.
+    uint64_t up_B =
+        below_B < WIDENING_LIMIT_B ? txs_min64(below_B * WIDENING_FACTOR, room_above_B) : room_above_B;
+    uint64_t down_B =
+        above_B < WIDENING_LIMIT_B ? txs_min64(above_B * WIDENING_FACTOR, room_below_B) : room_below_B;
+    return txs_range_between(pages.address - down_B, txs_range_end(pages) + up_B);
+}
+
+// The pages to open for a fault, so that a guest that rewrites a whole texture takes only a few.
+static struct txs_range widen(struct txs_cache *cache, struct txs_range pages)
+{
+    uint64_t begin = pages.address;
+    uint64_t end = txs_range_end(pages);
+    uint64_t chunk = pages.address / TXS_CHUNK_B;
+    const struct txs_link *link;
+    DL_FOREACH (txs_ownership_links(&cache->ownership, chunk), link) {
+        if (!(link->pages & txs_chunk_pages(chunk, pages)))
+            continue;
+        TXS_EACH (extent, &link->watch->extents) {
+            if (extent->address == TXS_UNMAPPED ||
+                !txs_range_intersect(txs_extent_range(extent), pages).size_B)
+                continue;
+            struct txs_range wide = widen_within(cache, pages, txs_extent_range(extent));
+            begin = txs_min64(begin, wide.address);
+            end = txs_max64(end, txs_range_end(wide));
+        }
+    }
+    uint32_t page_B = txs_memory_params(cache->params.memory)->page_size_B;
+    return txs_range_between(txs_round_down(begin, page_B), txs_round_up(end, page_B));
+}
+
+static enum txs_status on_access(struct txs_memory_client *client, const struct txs_access *access)
+{
+    struct txs_cache *cache = cache_of(client);
+    bool writing = access->flags & TXS_ACCESS_WRITE;
+    txs_count(cache, writing ? TXS_COUNT_GUEST_WRITES : TXS_COUNT_GUEST_READS, 1);
+    cache->guests++;
+    enum txs_status status = make_current(cache, access);
+    if (status == TXS_ERR_CONTEXT_LOST) {
+        txs_unlock(cache);
+        txs_cache_end(cache, status);
+        txs_lock(cache);
+    }
+    cache->guests--;
+    cache->exact_accesses += (access->flags & TXS_ACCESS_EXACT) != 0;
+    if (status != TXS_OK && status != TXS_ERR_STOPPED)
+        txs_fail(&cache->params.log, status, "cannot flush for a guest access to 0x%" PRIx64 ": %s",
+                 access->bytes.address, txs_status_text(status));
+    if (status != TXS_OK || !writing)
+        return status;
+
+    struct txs_span span;
+    txs_count(cache, TXS_COUNT_LOST_STORES,
+              txs_ownership_find(&cache->ownership, access->bytes, false, &span));
+    txs_ownership_open_pages(&cache->ownership,
+                             access->flags & TXS_ACCESS_EXACT ? access->pages : widen(cache, access->pages));
+    return TXS_OK;
+}
+
+static enum txs_status on_invalidate(struct txs_memory_client *client, struct txs_range range)
+{
+    struct txs_extent extent = {0, range.address, range.size_B};
+    struct txs_extents extents = txs_one_extent(&extent);
+    return txs_ownership_overwrite(&cache_of(client)->ownership, &extents);
+}
+
+struct txs_memory_client txs_cache_client(void)
+{
+    return (struct txs_memory_client){
+        .traps = traps, .access = on_access, .invalidate = on_invalidate, .waits = true};
+}

@@ -1,0 +1,119 @@
+// The cache's state. Fields belong to the GPU thread unless they say otherwise.
+//
+// Lock order: the state lock (memory_tracking's); then the timeline's, the objects' or an address space's.
+// No lock is held while waiting for the host GPU.
+#ifndef TXS_TEXTURE_CACHE_H
+#define TXS_TEXTURE_CACHE_H
+
+#include "gpu/sync/syncpoints.h"
+#include "gpu/sync/timeline.h"
+#include "gpu/texture/objects.h"
+#include "gpu/texture/ownership.h"
+#include "support/crew.h"
+
+#define TXS_MAX_HELD_FRAMES 16
+
+struct txs_cache {
+    // Fixed at creation.
+    struct txs_cache_params params; // With defaults filled in, but for the budget.
+    struct txs_backend backend;
+    uint8_t *guest; // The always-writable view.
+    pthread_mutex_t *lock;
+    struct txs_crew *crew;
+
+    // Under the state lock.
+    struct txs_memory_client client;
+    struct txs_ownership ownership;
+    struct txs_stall last_stall;
+    bool attached;
+    uint64_t exact_accesses; // How many there have been. Each may have pinned pages.
+    uint32_t guests;         // Accesses under way.
+
+    // With locks of their own.
+    struct txs_timeline timeline;
+    struct txs_syncpoints syncpoints;
+    struct txs_objects objects;
+
+    uint64_t tick;   // Counts operations. What the present one has used is pinned.
+    uint64_t search; // Counts searches among the groups.
+    uint64_t frame;
+    bool stores_pending; // The host has stored to images since the last barrier.
+    uint64_t budget_B;
+    struct txs_group *groups;
+    struct txs_slice *unsignalled; // The slices written since the last signal.
+    uint64_t latest_write;         // Its sync number.
+    struct txs_view *views;        // A hash table.
+    struct txs_view *doomed_views; // Retired while in use.
+    struct txs_view *spare_views;
+    struct txs_sampler *samplers; // A hash table.
+    uint32_t sampler_count;
+    uint32_t sampler_serial; // Goes up when that table is emptied.
+    txs_object dummy;
+    struct txs_held_frame {
+        struct txs_group *group;
+        uint64_t handle;
+        txs_object view;
+    } frames[TXS_MAX_HELD_FRAMES];
+    uint64_t last_frame_handle;
+
+    _Atomic bool in_guest_memory; // The GPU thread uses it without the lock. A stop waits for that.
+    _Atomic enum txs_clean_stage_policy policy;
+    _Atomic uint64_t counters[TXS_COUNTER_COUNT];
+};
+
+// Calls one of the backend's commands.
+#define TXS_BACKEND(cache, command, ...) ((cache)->backend.ops.command((cache)->backend.user, __VA_ARGS__))
+
+static inline void txs_lock(struct txs_cache *cache)
+{
+    pthread_mutex_lock(cache->lock);
+}
+
+static inline void txs_unlock(struct txs_cache *cache)
+{
+    pthread_mutex_unlock(cache->lock);
+}
+
+static inline bool txs_uses(const struct txs_cache *cache, enum txs_shortcut shortcut)
+{
+    return !(cache->params.disabled_shortcuts & shortcut);
+}
+
+// For a counter that only the GPU thread changes, or only holders of the state lock: no atomic addition.
+static inline void txs_count(struct txs_cache *cache, enum txs_counter counter, uint64_t amount)
+{
+    uint64_t value = atomic_load_explicit(&cache->counters[counter], memory_order_relaxed);
+    atomic_store_explicit(&cache->counters[counter], value + amount, memory_order_relaxed);
+}
+
+// Thread: any. Why the cache cannot be used, or TXS_OK.
+static inline enum txs_status txs_cache_status(const struct txs_cache *cache)
+{
+    return cache ? atomic_load_explicit(&cache->timeline.halt, memory_order_relaxed) : TXS_ERR_ARGUMENT;
+}
+
+// Starts an operation of the GPU thread: unpins what the previous one used. Returns txs_cache_status.
+enum txs_status txs_cache_begin(struct txs_cache *cache);
+
+// Thread: any, with no lock held. Passes a result on to the host; a lost context halts the cache.
+enum txs_status txs_cache_end(struct txs_cache *cache, enum txs_status status);
+
+// Orders what follows after the host's image stores, if there have been any.
+enum txs_status txs_cache_await_stores(struct txs_cache *cache);
+
+// Closes the open sync number.
+enum txs_status txs_cache_fence(struct txs_cache *cache);
+
+// Makes the GPU thread wait for a closed sync number, and records why.
+enum txs_status txs_cache_stall(struct txs_cache *cache, uint64_t number, enum txs_stall_cause cause,
+                                uint64_t address);
+
+// State lock held. Passes the mapped ones of some extents to one of the host's callbacks, which may be NULL.
+void txs_report(struct txs_cache *cache, void (*callback)(void *user, struct txs_range range),
+                const struct txs_extents *extents);
+
+// Bracket the use of guest memory without the state lock. Entering fails once the cache has halted.
+enum txs_status txs_guest_enter(struct txs_cache *cache);
+void txs_guest_leave(struct txs_cache *cache);
+
+#endif

@@ -1,0 +1,197 @@
+// Preparing a draw: its attachments first, then its stages, and last of all the stamps, which cannot be
+// undone.
+#include "gpu/texture/channel.h"
+#include "gpu/texture/refresh.h"
+#include "gpu/texture/write.h"
+
+// Where each kind starts among a channel's attachments.
+enum {
+    DEPTH_SLOT,
+    FIRST_COLOR_SLOT,
+    FIRST_IMAGE_SLOT = FIRST_COLOR_SLOT + TXS_MAX_COLOR_TARGETS,
+};
+
+static uint64_t enabled_stages(const struct txs_draw *draw)
+{
+    return (draw->stage_count ? UINT64_MAX >> (TXS_MAX_STAGES - draw->stage_count) : 0) &
+           ~draw->disabled_stages;
+}
+
+static bool are_same(const struct txs_attachment_state *states, const struct txs_attachment *attachments,
+                     uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (memcmp(&states[i].attachment, &attachments[i], sizeof *attachments) != 0)
+            return false;
+    return true;
+}
+
+// Whether no texture, pool or mapping has changed since the channel's last draw began.
+static bool is_quiet(const struct txs_channel *channel)
+{
+    return channel->epoch == atomic_load_explicit(&channel->cache->ownership.epoch, memory_order_acquire) &&
+           channel->mapping_generation ==
+               atomic_load_explicit(&txs_space_head(channel->space)->generation, memory_order_acquire);
+}
+
+static bool has_same_attachments(const struct txs_channel *channel, const struct txs_draw *draw)
+{
+    return draw->color_count == channel->color_count && draw->image_count == channel->image_count &&
+           (draw->depth != NULL) == channel->has_depth &&
+           are_same(&channel->attachments[DEPTH_SLOT], draw->depth, channel->has_depth) &&
+           are_same(&channel->attachments[FIRST_COLOR_SLOT], draw->colors, draw->color_count) &&
+           are_same(&channel->attachments[FIRST_IMAGE_SLOT], draw->images, draw->image_count);
+}
+
+static bool has_same_stages(const struct txs_channel *channel, const struct txs_draw *draw)
+{
+    return draw->stage_count == channel->stage_count && enabled_stages(draw) == channel->enabled_stages &&
+           (!draw->stage_count ||
+            !memcmp(draw->stages, channel->stages, draw->stage_count * sizeof *draw->stages)) &&
+           !txs_channel_redescribed_stages(channel, draw);
+}
+
+static enum txs_status resolve_attachment(struct txs_channel *channel, struct txs_attachment_state *state,
+                                          bool image, struct txs_binding *binding)
+{
+    struct txs_cache *cache = channel->cache;
+    const struct txs_attachment *attachment = &state->attachment;
+    struct txs_texture_desc desc;
+    struct txs_subresource range;
+    TXS_TRY(txs_channel_attachment_desc(channel, attachment, &desc));
+    if (image && desc.target == TXS_TARGET_BUFFER)
+        return txs_bind_buffer(cache, &desc, binding);
+    TXS_TRY(txs_view_attach(cache, channel->space, &desc, attachment, &state->view, &range, binding));
+
+    channel->used[channel->used_count++] = range.group;
+    bool writes = !(attachment->flags & TXS_ATTACHMENT_READ_ONLY);
+    if (writes) {
+        txs_group_mark_rendered(cache, range.group);
+        channel->writes[channel->write_count++] = range;
+        channel->stores |= image;
+    }
+    return writes && attachment->flags & TXS_ATTACHMENT_OVERWRITES ? TXS_OK
+                                                                   : txs_refresh(cache, &range, NULL);
+}
+
+// Binds one slot to an attachment, or with NULL to nothing, and sets `bit` in `changed` if that differs.
+static enum txs_status bind_attachment(struct txs_channel *channel, uint32_t slot,
+                                       const struct txs_attachment *attachment, struct txs_binding *binding,
+                                       uint32_t *changed, uint32_t bit)
+{
+    struct txs_attachment_state *state = &channel->attachments[slot];
+    struct txs_view_ref before = state->view;
+    struct txs_binding fresh = {0};
+    enum txs_status status = TXS_OK;
+    if (attachment)
+        state->attachment = *attachment;
+    if (attachment && (attachment->desc.format || attachment->flags & TXS_ATTACHMENT_FROM_POOL))
+        status = resolve_attachment(channel, state, slot >= FIRST_IMAGE_SLOT, &fresh);
+    if (status != TXS_OK) {
+        txs_count(channel->cache, TXS_COUNT_BIND_FAILURES, 1);
+        fresh = (struct txs_binding){.reason = status};
+    }
+    // IDs are used again, so the same one may name another object.
+    if (!txs_bindings_equal(binding, &fresh) || before.view != state->view.view ||
+        before.serial != state->view.serial)
+        *changed |= 1U << bit;
+    *binding = fresh;
+    // Guests leave junk in their pools.
+    return attachment && attachment->flags & TXS_ATTACHMENT_FROM_POOL && txs_is_bad_description(status)
+               ? TXS_OK
+               : status;
+}
+
+static enum txs_status bind_attachments(struct txs_channel *channel, const struct txs_draw *draw)
+{
+    struct txs_bindings *bindings = &channel->bindings;
+    channel->write_count = channel->used_count = 0;
+    channel->stores = false;
+    // Until all are bound, the counts cover the old slots as well, so that those are emptied after a failure
+    // too.
+    channel->has_depth |= draw->depth != NULL;
+    channel->color_count = txs_max32(channel->color_count, draw->color_count);
+    channel->image_count = txs_max32(channel->image_count, draw->image_count);
+    if (channel->has_depth)
+        TXS_TRY(bind_attachment(channel, DEPTH_SLOT, draw->depth, &bindings->depth,
+                                &bindings->changed_targets, TXS_MAX_COLOR_TARGETS));
+    for (uint32_t i = 0; i < channel->color_count; i++)
+        TXS_TRY(bind_attachment(channel, FIRST_COLOR_SLOT + i,
+                                i < draw->color_count ? &draw->colors[i] : NULL, &bindings->colors[i],
+                                &bindings->changed_targets, i));
+    for (uint32_t i = 0; i < channel->image_count; i++)
+        TXS_TRY(bind_attachment(channel, FIRST_IMAGE_SLOT + i,
+                                i < draw->image_count ? &draw->images[i] : NULL, &bindings->images[i],
+                                &bindings->changed_images, i));
+    channel->has_depth = draw->depth;
+    channel->color_count = draw->color_count;
+    channel->image_count = draw->image_count;
+    return TXS_OK;
+}
+
+// For attachments that keep their bindings.
+static void pin_attachments(struct txs_channel *channel)
+{
+    for (uint32_t i = 0; i < channel->used_count; i++)
+        txs_group_use(channel->cache, channel->used[i]);
+}
+
+static enum txs_status rebind(struct txs_channel *channel, const struct txs_draw *draw, bool keep_attachments)
+{
+    struct txs_cache *cache = channel->cache;
+    TXS_TRY(txs_cache_begin(cache));
+    txs_count(cache, TXS_COUNT_SLOW_BINDS, 1);
+    // Read first: whatever changes from here on must send the next draw this way again.
+    uint64_t epoch = cache->ownership.epoch;
+    uint64_t generation = txs_space_head(channel->space)->generation;
+    if (keep_attachments && is_quiet(channel)) {
+        pin_attachments(channel);
+    } else {
+        for (size_t kind = 0; kind < TXS_LENGTH(channel->pools); kind++)
+            TXS_TRY(txs_pool_check(cache, channel->space, &channel->pools[kind]));
+        TXS_TRY(bind_attachments(channel, draw));
+    }
+    channel->stage_count = draw->stage_count;
+    channel->enabled_stages = enabled_stages(draw);
+    TXS_TRY(txs_channel_bind_stages(channel, draw, is_quiet(channel)));
+    channel->epoch = epoch;
+    channel->mapping_generation = generation;
+    return TXS_OK;
+}
+
+static bool is_well_formed(const struct txs_draw *draw)
+{
+    return (draw->stages || !draw->stage_count) && (draw->images || !draw->image_count) &&
+           (draw->colors || !draw->color_count);
+}
+
+enum txs_status txs_prepare_draw(struct txs_channel *channel, const struct txs_draw *draw,
+                                 const struct txs_bindings **bindings)
+{
+    if (!channel || !draw || !bindings || !is_well_formed(draw))
+        return TXS_ERR_ARGUMENT;
+    struct txs_cache *cache = channel->cache;
+    if (draw->stage_count > TXS_MAX_STAGES || draw->image_count > TXS_MAX_IMAGES ||
+        draw->color_count > TXS_MAX_COLOR_TARGETS)
+        return txs_fail(&cache->params.log, TXS_ERR_LIMIT,
+                        "a draw with %u stages, %u images and %u colour targets", draw->stage_count,
+                        draw->image_count, draw->color_count);
+    txs_count(cache, TXS_COUNT_DRAWS, 1);
+    *bindings = &channel->bindings;
+    if (channel->reported)
+        channel->bindings.changed_stages = channel->bindings.changed_images =
+            channel->bindings.changed_targets = 0;
+
+    bool keep_attachments = is_quiet(channel) && has_same_attachments(channel, draw);
+    enum txs_status status =
+        keep_attachments && has_same_stages(channel, draw) ? TXS_OK : rebind(channel, draw, keep_attachments);
+    if (status == TXS_OK && channel->write_count)
+        status = txs_stamp(cache, channel->writes, channel->write_count);
+    channel->reported = status == TXS_OK;
+    if (status != TXS_OK) {
+        channel->epoch = 0;
+        return txs_cache_end(cache, status);
+    }
+    cache->stores_pending |= channel->stores;
+    return TXS_OK;
+}

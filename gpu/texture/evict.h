@@ -1,0 +1,21 @@
+// Eviction (design rule 12), and freeing what has died. Thread: GPU, with no lock held.
+#ifndef TXS_TEXTURE_EVICT_H
+#define TXS_TEXTURE_EVICT_H
+
+#include "gpu/texture/group.h"
+
+static inline uint64_t txs_live_B(const struct txs_cache *cache)
+{
+    return atomic_load_explicit(&cache->counters[TXS_COUNT_LIVE_HOST_B], memory_order_relaxed);
+}
+
+// Evicts until the storages take no more than this, or until all that remain are pinned.
+enum txs_status txs_evict_down_to(struct txs_cache *cache, uint64_t target_B);
+
+// Makes room in the budget for a new storage.
+enum txs_status txs_evict_for(struct txs_cache *cache, uint64_t size_B);
+
+// Looks at some of the groups, others each frame, and frees those that have died.
+enum txs_status txs_sweep(struct txs_cache *cache);
+
+#endif

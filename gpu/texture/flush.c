@@ -1,0 +1,154 @@
+#include "gpu/texture/flush.h"
+
+#include <string.h>
+
+// An access of this size is a sweep.
+#define LARGE_ACCESS_B (256 * TXS_KIB)
+
+static void update_protection(struct txs_cache *cache, struct txs_range range)
+{
+    txs_memory_update(cache->params.memory, range);
+}
+
+void txs_slice_reprotect(struct txs_cache *cache, const struct txs_slice *slice)
+{
+    struct txs_surface surface = txs_slice_surface(slice, txs_slice_rect(slice));
+    txs_surface_visit(&surface, update_protection, cache);
+}
+
+struct txs_rect txs_slice_rect_in(struct txs_cache *cache, const struct txs_slice *slice,
+                                  struct txs_range range)
+{
+    if (range.size_B >= LARGE_ACCESS_B || !txs_uses(cache, TXS_SHORTCUT_PARTIAL))
+        return txs_slice_rect(slice);
+    struct txs_rect rect = {0};
+    for (struct txs_span span; txs_ownership_find(&cache->ownership, range, false, &span);) {
+        if (span.owner == &slice->owner)
+            rect = txs_rect_union(rect, txs_span_bounds(&span));
+        range = txs_range_between(span.extent.address + span.extent.size_B, txs_range_end(range));
+    }
+    return rect;
+}
+
+// The lists that writing back one part needs.
+struct lists {
+    struct txs_extents extents;
+    struct txs_spans spans;
+};
+
+// Keeps the spans that the slice owns at their place. Returns whether that is all of them.
+static bool keep_own(struct txs_spans *spans, const struct txs_slice *slice)
+{
+    uint32_t count = spans->count;
+    spans->count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (txs_span_is_home(&spans->items[i], slice))
+            spans->items[spans->count++] = spans->items[i];
+    return spans->count == count;
+}
+
+static enum txs_status store(struct txs_cache *cache, const struct txs_slice *slice,
+                             const struct txs_readback *readback, struct txs_rect part,
+                             const struct txs_spans *spans, bool whole)
+{
+    struct txs_surface surface = txs_slice_surface(slice, part);
+    uint64_t address = txs_surface_address(&surface);
+    if (whole && address != TXS_UNMAPPED) {
+        txs_readback_tile(cache, readback, slice, part, cache->guest + address);
+        return TXS_OK;
+    }
+    struct txs_window window = txs_plane_window(&surface.plane, part);
+    uint8_t *tiled = malloc(window.size_B);
+    if (!tiled)
+        return TXS_ERR_NO_MEMORY;
+    txs_readback_tile(cache, readback, slice, part, tiled);
+    TXS_EACH (span, spans)
+        memcpy(cache->guest + span->extent.address, tiled + (span->extent.offset_B - window.offset_B),
+               span->extent.size_B);
+    free(tiled);
+    return TXS_OK;
+}
+
+static enum txs_status write_back_part(struct txs_cache *cache, struct txs_slice *slice,
+                                       const struct txs_readback *readback, struct txs_rect part,
+                                       uint64_t gen, struct lists *lists)
+{
+    struct txs_ownership *ownership = &cache->ownership;
+    struct txs_surface surface = txs_slice_surface(slice, part);
+    lists->spans.count = 0;
+    TXS_TRY(txs_surface_footprint(&surface, &lists->extents));
+    TXS_TRY(txs_ownership_query(ownership, &lists->extents, 0, &lists->spans));
+    bool whole = keep_own(&lists->spans, slice);
+    if (!lists->spans.count)
+        return TXS_OK;
+    TXS_TRY(store(cache, slice, readback, part, &lists->spans, whole));
+
+    lists->extents.count = 0;
+    TXS_EACH (span, &lists->spans) {
+        txs_count(cache, TXS_COUNT_WRITTEN_BACK_B, span->extent.size_B);
+        if (span->gen <= gen)
+            TXS_TRY(TXS_PUSH(&lists->extents, span->extent));
+    }
+    txs_ownership_begin(ownership);
+    TXS_TRY(txs_ownership_reserve(ownership, &lists->extents));
+    txs_ownership_release(ownership, &lists->extents);
+    txs_report(cache, cache->params.callbacks.wrote_back, &lists->extents);
+    return TXS_OK;
+}
+
+enum txs_status txs_write_back(struct txs_cache *cache, struct txs_slice *slice,
+                               const struct txs_readback *readback, uint64_t gen)
+{
+    struct lists lists = {0};
+    enum txs_status status = txs_cache_status(cache);
+    gen = txs_min64(gen, readback->gen);
+    for (struct txs_rect part = {0};
+         status == TXS_OK && txs_plane_next_part(txs_slice_plane(slice), readback->rect, &part);)
+        status = write_back_part(cache, slice, readback, part, gen, &lists);
+    free(lists.extents.items);
+    free(lists.spans.items);
+    TXS_TRY(status);
+
+    if (!slice->owner.owned_B) {
+        slice->owner.flushed = slice->owner.signalled;
+        txs_slice_set_readback(cache, slice, NULL);
+    } else if (txs_readback_serves(readback, slice->signalled_gen, txs_slice_rect(slice))) {
+        // What it still owns is of a write that has had no signal, and that will protect it again.
+        slice->owner.flushed = slice->owner.signalled;
+        txs_slice_reprotect(cache, slice);
+    }
+    return TXS_OK;
+}
+
+enum txs_status txs_flush_rect(struct txs_cache *cache, struct txs_slice *slice, struct txs_rect rect,
+                               enum txs_stall_cause cause)
+{
+    struct txs_readback *readback;
+    TXS_TRY(txs_readback_latest(cache, slice, rect, &readback));
+    enum txs_status status = txs_readback_await(cache, slice, readback, cause);
+    txs_lock(cache);
+    if (status == TXS_OK)
+        status = txs_write_back(cache, slice, readback,
+                                cause == TXS_STALL_EVICTION ? cache->ownership.signal_gen : UINT64_MAX);
+    txs_readback_release(cache, readback);
+    // This only opens pages. If it fails, they open when they fault.
+    (void)txs_memory_commit(cache->params.memory);
+    txs_unlock(cache);
+    return status;
+}
+
+enum txs_status txs_flush_range(struct txs_cache *cache, struct txs_range range)
+{
+    for (;;) {
+        struct txs_span span;
+        txs_lock(cache);
+        bool found = txs_ownership_find(&cache->ownership, range, false, &span);
+        struct txs_rect rect =
+            found ? txs_slice_rect_in(cache, txs_slice_of(span.owner), range) : (struct txs_rect){0};
+        txs_unlock(cache);
+        if (!found)
+            return TXS_OK;
+        TXS_TRY(txs_flush_rect(cache, txs_slice_of(span.owner), rect, TXS_STALL_FLUSH));
+        range = txs_range_between(span.extent.address, txs_range_end(range));
+    }
+}

@@ -1,0 +1,121 @@
+#include "gpu/texture/frame.h"
+
+#include "gpu/texture/overlap.h"
+#include "gpu/texture/refresh.h"
+#include "gpu/texture/view.h"
+
+#include <inttypes.h>
+
+// The slot of a handle; with zero, a free one.
+static struct txs_held_frame *find_slot(struct txs_cache *cache, uint64_t handle)
+{
+    for (struct txs_held_frame *held = cache->frames; held < cache->frames + TXS_MAX_HELD_FRAMES; held++)
+        if (held->handle == handle)
+            return held;
+    return NULL;
+}
+
+// Finds the slice that already holds the image, which may be a larger one, or else creates its group.
+static enum txs_status find_image(struct txs_cache *cache, const struct txs_layout *layout,
+                                  struct txs_patch *patch)
+{
+    struct txs_extent extent = {0, layout->desc.address, layout->size_B};
+    const struct txs_extents extents = txs_one_extent(&extent);
+    const struct txs_plane *plane = &layout->levels[0].plane;
+    const struct txs_surface surface = {&extents, 0, *plane, txs_plane_rect(plane)};
+    if (txs_overlap_find_patch(cache, &surface, layout->desc.format, patch))
+        return TXS_OK;
+    struct txs_group *group;
+    TXS_TRY(txs_group_create(cache, layout, &extents, TXS_GROUP_SHARED, &group));
+    txs_overlap_settle(cache, group);
+    *patch = (struct txs_patch){group->slices, surface.rect};
+    return TXS_OK;
+}
+
+static enum txs_status check_image(struct txs_cache *cache, const struct txs_texture_desc *desc,
+                                   struct txs_layout *layout)
+{
+    const struct txs_log *log = &cache->params.log;
+    TXS_TRY(txs_layout_init(layout, desc, log));
+    if (desc->target != TXS_TARGET_2D || layout->desc.samples > 1 ||
+        txs_format_info(desc->format)->family != TXS_FAMILY_COLOR)
+        return txs_fail(log, TXS_ERR_FORMAT, "a frame is a 2D colour image of one sample");
+    if (!txs_range_fits((struct txs_range){desc->address, layout->size_B},
+                        txs_memory_params(cache->params.memory)->size_B))
+        return txs_fail(log, TXS_ERR_ADDRESS, "a frame at 0x%" PRIx64 " leaves guest memory", desc->address);
+    return TXS_OK;
+}
+
+static enum txs_status acquire(struct txs_cache *cache, const struct txs_texture_desc *desc,
+                               struct txs_frame *frame)
+{
+    struct txs_held_frame *held = find_slot(cache, 0);
+    if (!held)
+        return txs_fail(&cache->params.log, TXS_ERR_LIMIT, "%d frames are held already", TXS_MAX_HELD_FRAMES);
+    struct txs_layout layout;
+    struct txs_patch patch;
+    TXS_TRY(check_image(cache, desc, &layout));
+    TXS_TRY(find_image(cache, &layout, &patch));
+    struct txs_group *group = patch.slice->group;
+    txs_group_use(cache, group);
+    TXS_TRY(txs_slice_refresh(cache, patch.slice));
+
+    // A view of its own, so that the frame outlives any merge or remap.
+    struct txs_view_desc view = {.storage = group->storage,
+                                 .format = desc->format,
+                                 .first_level = patch.slice->level,
+                                 .level_count = 1,
+                                 .first_layer = patch.slice->index,
+                                 .layer_count = 1};
+    memcpy(view.swizzle, layout.desc.swizzle, sizeof view.swizzle);
+    TXS_TRY(txs_object_reserve(cache, &held->view));
+    TXS_TRY(txs_object_created(cache, &held->view, TXS_BACKEND(cache, create_view, held->view, &view)));
+    txs_lock(cache);
+    group->pins++;
+    txs_unlock(cache);
+    held->group = group;
+    held->handle = ++cache->last_frame_handle;
+
+    *frame = (struct txs_frame){held->handle,
+                                txs_level_binding(&group->levels[patch.slice->level]),
+                                patch.rect.x_B / group->el_size_B,
+                                patch.rect.y_el,
+                                desc->width_px,
+                                desc->height_px};
+    frame->texture.object = held->view;
+    frame->texture.format = desc->format;
+    return TXS_OK;
+}
+
+enum txs_status txs_frame_acquire(struct txs_cache *cache, const struct txs_texture_desc *desc,
+                                  struct txs_frame *frame)
+{
+    TXS_TRY(desc && frame ? txs_cache_begin(cache) : TXS_ERR_ARGUMENT);
+    return txs_cache_end(cache, acquire(cache, desc, frame));
+}
+
+static void release(struct txs_cache *cache, struct txs_held_frame *held)
+{
+    txs_object_destroy(cache, &held->view);
+    txs_lock(cache);
+    held->group->pins--;
+    txs_unlock(cache);
+    *held = (struct txs_held_frame){0};
+}
+
+enum txs_status txs_frame_release(struct txs_cache *cache, uint64_t handle)
+{
+    TXS_TRY(txs_cache_status(cache));
+    struct txs_held_frame *held = handle ? find_slot(cache, handle) : NULL;
+    if (!held)
+        return txs_fail(&cache->params.log, TXS_ERR_HANDLE, "frame %" PRIu64 " is not held", handle);
+    release(cache, held);
+    return TXS_OK;
+}
+
+void txs_frames_release_all(struct txs_cache *cache)
+{
+    for (struct txs_held_frame *held = cache->frames; held < cache->frames + TXS_MAX_HELD_FRAMES; held++)
+        if (held->handle)
+            release(cache, held);
+}

@@ -1,0 +1,72 @@
+// The byte route on the CPU: owners are read back and tiled, and their spans laid over guest memory's.
+// The result is private, so that neither a racing guest nor an early flush can change what the GPU reads.
+#include "gpu/texture/plan.h"
+#include "gpu/texture/readback.h"
+
+#include <string.h>
+
+static uint8_t *place_of(const struct txs_plan *plan, uint8_t *window_bytes, const struct txs_extent *extent)
+{
+    return window_bytes + (extent->offset_B - plan->window.offset_B);
+}
+
+static enum txs_status gather_memory(struct txs_cache *cache, const struct txs_plan *plan,
+                                     uint8_t *window_bytes)
+{
+    TXS_TRY(txs_guest_enter(cache));
+    TXS_EACH (extent, &plan->in_memory) {
+        if (extent->address == TXS_UNMAPPED)
+            memset(place_of(plan, window_bytes, extent), 0, extent->size_B);
+        else
+            memcpy(place_of(plan, window_bytes, extent), cache->guest + extent->address, extent->size_B);
+    }
+    txs_guest_leave(cache);
+    return TXS_OK;
+}
+
+static enum txs_status gather_source(struct txs_cache *cache, const struct txs_plan *plan,
+                                     const struct txs_source *source, uint8_t *window_bytes)
+{
+    TXS_TRY(txs_readback_await(cache, source->slice, source->readback, TXS_STALL_GPU_READ));
+    struct txs_window window = txs_plane_window(txs_slice_plane(source->slice), source->rect);
+    uint8_t *tiled = malloc(window.size_B);
+    if (!tiled)
+        return TXS_ERR_NO_MEMORY;
+    txs_readback_tile(cache, source->readback, source->slice, source->rect, tiled);
+    for (const struct txs_span *span = source->spans; span < source->spans + source->span_count; span++)
+        memcpy(place_of(plan, window_bytes, &span->extent), tiled + (span->owner_offset_B - window.offset_B),
+               span->extent.size_B);
+    free(tiled);
+    return TXS_OK;
+}
+
+static enum txs_status gather_supplies(struct txs_cache *cache, const struct txs_plan *plan,
+                                       uint8_t *window_bytes, struct txs_staging *staging)
+{
+    TXS_TRY(txs_staging_acquire(cache, TXS_QUEUE_MAIN, TXS_BUFFER_DOWNLOAD, plan->window.size_B, staging));
+    TXS_TRY(txs_gather_supplies(cache, plan, staging->buffer, staging->offset_B));
+    TXS_TRY(txs_cache_fence(cache));
+    txs_count(cache, TXS_COUNT_GPU_STALLS, 1);
+    TXS_TRY(txs_cache_stall(cache, cache->timeline.closed, TXS_STALL_GPU_READ,
+                            plan->supplies.items[0].extent.address));
+    TXS_EACH (supply, &plan->supplies)
+        memcpy(place_of(plan, window_bytes, &supply->extent), place_of(plan, staging->bytes, &supply->extent),
+               supply->extent.size_B);
+    return TXS_OK;
+}
+
+enum txs_status txs_gather_on_cpu(struct txs_cache *cache, struct txs_plan *plan, uint8_t *window_bytes)
+{
+    // All downloads go out first, so that one wait serves them.
+    TXS_EACH (source, &plan->sources)
+        TXS_TRY(txs_readback_latest(cache, source->slice, source->rect, &source->readback));
+    TXS_TRY(gather_memory(cache, plan, window_bytes));
+    TXS_EACH (source, &plan->sources)
+        TXS_TRY(gather_source(cache, plan, source, window_bytes));
+    if (!plan->supplies.count)
+        return TXS_OK;
+    struct txs_staging staging = {0};
+    enum txs_status status = gather_supplies(cache, plan, window_bytes, &staging);
+    txs_staging_release(cache, &staging);
+    return status;
+}

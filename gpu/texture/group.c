@@ -1,0 +1,226 @@
+#include "gpu/texture/evict.h"
+#include "gpu/texture/readback.h"
+#include "gpu/texture/view.h"
+
+#include <utlist.h>
+
+// What the budget counts for even the smallest storage, so that it bounds their number too.
+#define LEAST_CHARGE_B 4096
+
+static enum txs_status allocate(const struct txs_layout *layout, struct txs_group **group)
+{
+    uint32_t level_count = layout->desc.levels;
+    uint32_t slice_count = 0;
+    for (uint32_t level = 0; level < level_count; level++)
+        slice_count += layout->levels[level].slices;
+    size_t head_B = sizeof(struct txs_group) + level_count * sizeof(struct txs_level_layout);
+    struct txs_group *made = malloc(head_B + slice_count * sizeof(struct txs_slice));
+    if (!made)
+        return TXS_ERR_NO_MEMORY;
+
+    *made = (struct txs_group){
+        .watch.is_group = true,
+        .desc = layout->desc,
+        .layer_stride_B = layout->layer_stride_B,
+        .size_B = layout->size_B,
+        .el_size_B = txs_format_info(layout->desc.format)->el_size_B,
+        .slices = (struct txs_slice *)(void *)&made->levels[level_count],
+    };
+    for (uint32_t level = 0; level < level_count; level++) {
+        made->levels[level] = layout->levels[level];
+        made->level_starts[level] = made->slice_count;
+        for (uint32_t index = 0; index < layout->levels[level].slices; index++)
+            made->slices[made->slice_count++] = (struct txs_slice){
+                .owner.watch = &made->watch,
+                .group = made,
+                .offset_B = txs_layout_slice_offset_B(layout, level, index),
+                .level = level,
+                .index = index,
+            };
+    }
+    *group = made;
+    return TXS_OK;
+}
+
+static enum txs_status create_storage(struct txs_cache *cache, struct txs_group *group)
+{
+    struct txs_storage_desc desc = txs_storage_desc(&group->desc, group->levels);
+    TXS_TRY(TXS_BACKEND(cache, describe, &desc, &group->traits));
+    group->traits.size_B = txs_max64(group->traits.size_B, LEAST_CHARGE_B);
+    TXS_TRY(txs_evict_for(cache, group->traits.size_B));
+    for (;;) {
+        TXS_TRY(txs_object_reserve(cache, &group->storage));
+        enum txs_status status = txs_object_created(
+            cache, &group->storage, TXS_BACKEND(cache, create_storage, group->storage, &desc));
+        if (status != TXS_ERR_NO_GPU_MEMORY)
+            return status;
+        uint64_t live_B = txs_live_B(cache);
+        TXS_TRY(txs_evict_down_to(cache,
+                                  live_B - txs_min64(live_B, txs_max64(group->traits.size_B, live_B / 4))));
+        if (txs_live_B(cache) == live_B)
+            return txs_fail(&cache->params.log, status,
+                            "no room for a %ux%u %s texture, with all others in use", desc.width_px,
+                            desc.height_px, txs_format_info(desc.format)->name);
+    }
+}
+
+static enum txs_status link_watch(struct txs_cache *cache, struct txs_watch *watch)
+{
+    txs_lock(cache);
+    enum txs_status status = txs_watch_link(&cache->ownership, watch);
+    txs_unlock(cache);
+    return status;
+}
+
+enum txs_status txs_group_create(struct txs_cache *cache, const struct txs_layout *layout,
+                                 const struct txs_extents *extents, enum txs_group_role role,
+                                 struct txs_group **group)
+{
+    struct txs_group *made;
+    TXS_TRY(allocate(layout, &made));
+    made->role = role;
+    made->rendered = role == TXS_GROUP_SNAPSHOT;
+    enum txs_status status = txs_extents_copy(&made->watch.extents, extents);
+    if (status == TXS_OK)
+        status = txs_extents_irregular(extents, &made->irregular);
+    if (status == TXS_OK)
+        status = create_storage(cache, made);
+    if (status == TXS_OK)
+        status = link_watch(cache, &made->watch);
+    if (status != TXS_OK) {
+        txs_object_destroy(cache, &made->storage);
+        free(made->watch.extents.items);
+        free(made);
+        return status;
+    }
+    DL_APPEND(cache->groups, made);
+    txs_group_use(cache, made);
+    txs_count(cache, TXS_COUNT_GROUPS_CREATED, 1);
+    txs_count(cache, TXS_COUNT_LIVE_GROUPS, 1);
+    txs_count(cache, TXS_COUNT_LIVE_HOST_B, made->traits.size_B);
+    *group = made;
+    return TXS_OK;
+}
+
+bool txs_group_can_move(struct txs_cache *cache, const struct txs_group *group,
+                        const struct txs_extents *extents)
+{
+    // Never rendered to, it owns nothing, and no other thread looks at its slices.
+    if (group->rendered || group->used_tick == cache->tick || group->views->next ||
+        !txs_uses(cache, TXS_SHORTCUT_PARTIAL))
+        return false;
+    TXS_EACH (extent, extents)
+        if (extent->address != TXS_UNMAPPED &&
+            txs_extents_at(&group->watch.extents, extent->offset_B).address == extent->address)
+            return true;
+    return false;
+}
+
+// Marks what a slice has of some offsets of its group as moved.
+static void mark_moved(struct txs_slice *slice, struct txs_range offsets)
+{
+    const struct txs_plane *plane = txs_slice_plane(slice);
+    struct txs_range part = txs_range_intersect(
+        offsets, (struct txs_range){slice->offset_B, txs_plane_window(plane, txs_plane_rect(plane)).size_B});
+    if (!part.size_B)
+        return;
+    // Whole bands, since the offsets may start or end in padding.
+    uint64_t top_el = (part.address - slice->offset_B) / plane->row_stride_B * txs_band_height_el(plane);
+    uint64_t bands = (txs_range_end(part) - 1 - slice->offset_B) / plane->row_stride_B + 1;
+    uint64_t bottom_el = txs_min64(bands * txs_band_height_el(plane), plane->height_el);
+    slice->moved = txs_rect_union(
+        slice->moved, (struct txs_rect){0, (uint32_t)top_el, plane->width_B, (uint32_t)(bottom_el - top_el)});
+}
+
+enum txs_status txs_group_move(struct txs_cache *cache, struct txs_group *group,
+                               const struct txs_extents *extents)
+{
+    bool irregular;
+    struct txs_extents copy = {0};
+    TXS_TRY(txs_extents_irregular(extents, &irregular));
+    TXS_TRY(txs_extents_copy(&copy, extents));
+    txs_lock(cache);
+    enum txs_status status = txs_watch_move(&cache->ownership, &group->watch, &copy);
+    txs_unlock(cache);
+
+    // `copy` now holds the old extents.
+    for (uint64_t offset_B = 0; status == TXS_OK && offset_B < group->size_B;) {
+        struct txs_extent before = txs_extents_at(&copy, offset_B);
+        struct txs_extent after = txs_extents_at(extents, offset_B);
+        struct txs_range offsets = {offset_B, txs_min64(before.size_B, after.size_B)};
+        for (uint32_t i = 0; before.address != after.address && i < group->slice_count; i++)
+            mark_moved(&group->slices[i], offsets);
+        offset_B += offsets.size_B;
+        group->irregular = irregular;
+    }
+    free(copy.items);
+    return status;
+}
+
+void txs_group_retire(struct txs_cache *cache, struct txs_group *group)
+{
+    group->role = TXS_GROUP_RETIRED;
+    while (group->views)
+        txs_view_retire(cache, group->views);
+}
+
+static void destroy_storage(struct txs_cache *cache, struct txs_group *group, txs_object storage)
+{
+    if (storage)
+        txs_count(cache, TXS_COUNT_LIVE_HOST_B, 0 - group->traits.size_B);
+    txs_object_destroy(cache, &storage);
+}
+
+void txs_group_drop_storage(struct txs_cache *cache, struct txs_group *group)
+{
+    txs_lock(cache);
+    txs_object storage = group->pins ? 0 : group->storage;
+    for (const struct txs_slice *slice = group->slices; storage && slice < group->slices + group->slice_count;
+         slice++)
+        if (slice->owner.owned_B &&
+            !txs_readback_serves(slice->readback, slice->write_gen, txs_slice_rect(slice)))
+            storage = 0;
+    if (storage)
+        group->storage = 0;
+    txs_unlock(cache);
+    destroy_storage(cache, group, storage);
+}
+
+bool txs_group_try_destroy(struct txs_cache *cache, struct txs_group *group)
+{
+    // Once it owns nothing, no guest can come to pin it.
+    txs_lock(cache);
+    bool needed = group->used_tick == cache->tick || group->watch.owned_B || group->pins;
+    txs_unlock(cache);
+    if (!needed)
+        txs_group_destroy(cache, group);
+    return !needed;
+}
+
+void txs_group_destroy(struct txs_cache *cache, struct txs_group *group)
+{
+    txs_group_retire(cache, group);
+    txs_lock(cache);
+    for (struct txs_slice *slice = group->slices; slice < group->slices + group->slice_count; slice++) {
+        txs_slice_set_readback(cache, slice, NULL);
+        if (txs_slice_is_unsignalled(cache, slice))
+            DL_DELETE(cache->unsignalled, slice);
+        free(slice->hashes);
+    }
+    txs_watch_unlink(&cache->ownership, &group->watch, false);
+    // This only opens pages. If it fails, they open when they fault.
+    (void)txs_memory_commit(cache->params.memory);
+    txs_unlock(cache);
+
+    destroy_storage(cache, group, group->storage);
+    txs_count(cache, TXS_COUNT_LIVE_GROUPS, UINT64_MAX);
+    DL_DELETE(cache->groups, group);
+    free(group->watch.extents.items);
+    free(group);
+}
+
+uint64_t txs_group_address(const struct txs_group *group)
+{
+    struct txs_extent first;
+    return txs_extents_first_mapped(&group->watch.extents, 0, &first) ? first.address : TXS_UNMAPPED;
+}

@@ -1,0 +1,75 @@
+// What the host's buffer cache and debugger ask about backing addresses.
+#include "gpu/texture/flush.h"
+#include "gpu/texture/transfer.h"
+
+#include <inttypes.h>
+
+#define COPY_PART_B (16 * TXS_MIB)
+
+static enum txs_status check_range(struct txs_cache *cache, struct txs_range range)
+{
+    TXS_TRY(txs_cache_status(cache));
+    if (!txs_range_fits(range, txs_memory_params(cache->params.memory)->size_B))
+        return txs_fail(&cache->params.log, TXS_ERR_ADDRESS,
+                        "0x%" PRIx64 " bytes at 0x%" PRIx64 " leave guest memory", range.size_B,
+                        range.address);
+    return TXS_OK;
+}
+
+bool txs_is_newer_on_gpu(struct txs_cache *cache, struct txs_range range)
+{
+    if (check_range(cache, range) != TXS_OK)
+        return false;
+    struct txs_span span;
+    txs_lock(cache);
+    bool owned = txs_ownership_find(&cache->ownership, range, false, &span);
+    txs_unlock(cache);
+    return owned;
+}
+
+enum txs_status txs_flush(struct txs_cache *cache, struct txs_range range)
+{
+    TXS_TRY(check_range(cache, range));
+    TXS_TRY(txs_cache_begin(cache));
+    return txs_cache_end(cache, txs_flush_range(cache, range));
+}
+
+enum txs_status txs_copy_to_buffer(struct txs_cache *cache, struct txs_range range,
+                                   const struct txs_host_buffer *to)
+{
+    TXS_TRY(to && to->buffer & TXS_HOST_BUFFER ? check_range(cache, range) : TXS_ERR_ARGUMENT);
+    TXS_TRY(txs_cache_begin(cache));
+    struct txs_extent extent = {0, range.address, range.size_B};
+    const struct txs_extents extents = txs_one_extent(&extent);
+    for (uint64_t done_B = 0; done_B < range.size_B; done_B += COPY_PART_B) {
+        struct txs_surface part =
+            txs_linear_surface(&extents, done_B, (uint32_t)txs_min64(range.size_B - done_B, COPY_PART_B));
+        TXS_TRY(
+            txs_cache_end(cache, txs_transfer_to_buffer(cache, to->buffer, to->offset_B + done_B, &part)));
+    }
+    return TXS_OK;
+}
+
+enum txs_status txs_explain(struct txs_cache *cache, uint64_t address, struct txs_explanation *explanation)
+{
+    const struct txs_range byte = {address, 1};
+    TXS_TRY(explanation ? check_range(cache, byte) : TXS_ERR_ARGUMENT);
+    struct txs_span span;
+    txs_lock(cache);
+    *explanation =
+        (struct txs_explanation){.last_writer = txs_ownership_page_writer(&cache->ownership, address),
+                                 .trap = txs_memory_trap(cache->params.memory, address),
+                                 .last_stall = cache->last_stall};
+    if (txs_ownership_find(&cache->ownership, byte, false, &span)) {
+        const struct txs_slice *slice = txs_slice_of(span.owner);
+        explanation->last_writer = TXS_WRITER_TEXTURE;
+        explanation->owned_by_texture = true;
+        explanation->signalled = span.gen <= cache->ownership.signal_gen;
+        explanation->level = slice->level;
+        explanation->slice = slice->index;
+        explanation->sync_number = explanation->signalled ? span.owner->signalled : span.owner->written;
+        explanation->texture = slice->group->desc;
+    }
+    txs_unlock(cache);
+    return TXS_OK;
+}

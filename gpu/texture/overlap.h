@@ -1,0 +1,21 @@
+// The overlap rules: when something new fits into a group that exists, and what becomes of the groups under a
+// new one. These are only shortcuts: any two groups stay coherent through the transfer routine.
+// Thread: GPU.
+#ifndef TXS_TEXTURE_OVERLAP_H
+#define TXS_TEXTURE_OVERLAP_H
+
+#include "gpu/texture/transfer.h"
+
+// Finds a group that has all of a layout among its slices. `attached` allows one slice of a volume.
+bool txs_overlap_find_parent(struct txs_cache *cache, const struct txs_layout *layout,
+                             const struct txs_extents *extents, bool attached, struct txs_subresource *range);
+
+// Finds a slice of one sample that holds a surface in whole elements, and in a format of its own, which a
+// `format` other than TXS_FORMAT_NONE must be able to view.
+bool txs_overlap_find_patch(struct txs_cache *cache, const struct txs_surface *surface,
+                            enum txs_format format, struct txs_patch *patch);
+
+// Merges into a new group those that fit into it, and drops aliases that have died.
+void txs_overlap_settle(struct txs_cache *cache, struct txs_group *group);
+
+#endif

@@ -1,0 +1,128 @@
+#include "gpu/texture/plan.h"
+
+#include "gpu/texture/readback.h"
+
+static int by_owner(const void *a, const void *b)
+{
+    const struct txs_span *first = a;
+    const struct txs_span *second = b;
+    if (first->owner != second->owner)
+        return (uintptr_t)first->owner < (uintptr_t)second->owner ? -1 : 1;
+    return (first->extent.offset_B > second->extent.offset_B) -
+           (first->extent.offset_B < second->extent.offset_B);
+}
+
+static enum txs_status add_unowned(struct txs_cache *cache, struct txs_plan *plan, struct txs_extent extent)
+{
+    const struct txs_cache_callbacks *callbacks = &cache->params.callbacks;
+    struct txs_supply supply = {.extent = extent};
+    if (extent.address != TXS_UNMAPPED && callbacks->make_current &&
+        callbacks->make_current(callbacks->user, txs_extent_range(&extent), &supply.buffer))
+        return TXS_PUSH(&plan->supplies, supply);
+    return TXS_PUSH(&plan->in_memory, extent);
+}
+
+static enum txs_status find_sources(struct txs_plan *plan)
+{
+    for (uint32_t i = 1; i < plan->owned.count; i++) {
+        if (plan->owned.items[i].owner != plan->owned.items[0].owner) {
+            qsort(plan->owned.items, plan->owned.count, sizeof *plan->owned.items, by_owner);
+            break;
+        }
+    }
+    struct txs_source *source = NULL;
+    TXS_EACH (span, &plan->owned) {
+        if (!source || &source->slice->owner != span->owner) {
+            TXS_TRY(TXS_PUSH(&plan->sources,
+                             (struct txs_source){.slice = txs_slice_of(span->owner), .spans = span}));
+            source = &plan->sources.items[plan->sources.count - 1];
+        }
+        source->rect = txs_rect_union(source->rect, txs_span_bounds(span));
+        source->span_count++;
+    }
+    return TXS_OK;
+}
+
+enum txs_status txs_plan_make(struct txs_cache *cache, const struct txs_surface *surface,
+                              struct txs_plan *plan)
+{
+    *plan =
+        (struct txs_plan){.surface = *surface, .window = txs_plane_window(&surface->plane, surface->rect)};
+    TXS_TRY(txs_surface_footprint(surface, &plan->footprint));
+    txs_lock(cache);
+    enum txs_status status = txs_ownership_query(&cache->ownership, &plan->footprint, 0, &plan->owned);
+    // Someone is about to depend on these bytes, so their next write must be announced.
+    TXS_EACH (span, &plan->owned)
+        if (span->owner)
+            atomic_store_explicit(&span->owner->exclusive, false, memory_order_relaxed);
+    txs_unlock(cache);
+    TXS_TRY(status);
+
+    uint32_t count = plan->owned.count;
+    plan->owned.count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        struct txs_span span = plan->owned.items[i];
+        if (span.owner)
+            plan->owned.items[plan->owned.count++] = span;
+        else
+            TXS_TRY(add_unowned(cache, plan, span.extent));
+    }
+    return find_sources(plan);
+}
+
+void txs_plan_destroy(struct txs_cache *cache, struct txs_plan *plan)
+{
+    TXS_EACH (source, &plan->sources) {
+        if (!source->readback)
+            continue;
+        txs_lock(cache);
+        txs_readback_release(cache, source->readback);
+        txs_unlock(cache);
+    }
+    free(plan->footprint.items);
+    free(plan->in_memory.items);
+    free(plan->owned.items);
+    free(plan->sources.items);
+    free(plan->supplies.items);
+}
+
+const uint8_t *txs_plan_guest_bytes(const struct txs_cache *cache, const struct txs_plan *plan)
+{
+    uint64_t address =
+        plan->sources.count || plan->supplies.count ? TXS_UNMAPPED : txs_surface_address(&plan->surface);
+    return address == TXS_UNMAPPED ? NULL : cache->guest + address;
+}
+
+bool txs_plan_shift(const struct txs_plan *plan, uint64_t *shift_B)
+{
+    if (plan->sources.count != 1 || plan->in_memory.count || plan->supplies.count)
+        return false;
+    *shift_B = plan->owned.items[0].owner_offset_B - plan->owned.items[0].extent.offset_B;
+    TXS_EACH (span, &plan->owned)
+        if (span->owner_offset_B - span->extent.offset_B != *shift_B)
+            return false;
+    return true;
+}
+
+bool txs_plan_as_patch(const struct txs_plan *plan, struct txs_patch *patch)
+{
+    const struct txs_surface *surface = &plan->surface;
+    uint64_t shift_B;
+    if (!txs_plan_shift(plan, &shift_B))
+        return false;
+    patch->slice = plan->sources.items[0].slice;
+    uint64_t first_B = txs_plane_offset_B(&surface->plane, surface->rect.x_B, surface->rect.y_el) + shift_B;
+    uint32_t el_size_B = patch->slice->group->el_size_B;
+    return patch->slice->group->storage &&
+           txs_plane_find_rect(txs_slice_plane(patch->slice), first_B, &surface->plane, surface->rect,
+                               &patch->rect) &&
+           patch->rect.x_B % el_size_B == 0 && patch->rect.width_B % el_size_B == 0;
+}
+
+enum txs_whereabouts txs_plan_whereabouts(const struct txs_cache *cache, const struct txs_plan *plan)
+{
+    TXS_EACH (source, &plan->sources)
+        if (!txs_has_device_route(cache, source->slice->group))
+            return TXS_ON_GPU;
+    return plan->sources.count ? TXS_ON_DEVICE : TXS_IN_MEMORY;
+}

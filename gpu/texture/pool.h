@@ -1,0 +1,68 @@
+// A pool of descriptors in guest memory, and what each entry last resolved to. Thread: GPU.
+#ifndef TXS_TEXTURE_POOL_H
+#define TXS_TEXTURE_POOL_H
+
+#include "gpu/texture/view.h"
+
+struct txs_pool_entry {
+    uint64_t read_stamp;    // The pool's stamp when `bytes` were last compared with guest memory,
+    uint64_t changed_stamp; // and when they last differed or had moved.
+    // What the bytes resolved to; cleared when they change. It keeps nothing alive.
+    union {
+        struct txs_view_ref view;
+        struct {
+            txs_object sampler;
+            uint32_t sampler_serial;
+        };
+    };
+    enum txs_status junk; // Why they cannot be resolved, which has been logged; else TXS_OK.
+    uint8_t bytes[TXS_DESCRIPTOR_SIZE_B];
+};
+
+struct txs_pool {
+    uint64_t stamp; // Goes up whenever any entry may have changed.
+    struct txs_pool_entry *entries;
+    uint32_t usable; // Entries below this index are within the pool, watched and allocated.
+    uint32_t allocated;
+    uint32_t count;
+    uint64_t address;
+    uint64_t moved_stamp;
+    uint64_t mapping_generation;
+    uint64_t current_gen;
+    bool on_gpu; // Some of its bytes are.
+    struct txs_watch watch;
+};
+
+// Points the pool elsewhere. Entries whose bytes turn out the same keep what they resolved to.
+void txs_pool_move(struct txs_cache *cache, struct txs_pool *pool, uint64_t address, uint32_t count);
+
+// Thread: any. Forgets all entries, too.
+void txs_pool_clear(struct txs_cache *cache, struct txs_pool *pool);
+
+enum txs_status txs_pool_catch_up(struct txs_cache *cache, struct txs_space *space, struct txs_pool *pool);
+
+// Advances the stamp if the pool has been written or remapped. Once in each operation, before its entries.
+static inline enum txs_status txs_pool_check(struct txs_cache *cache, struct txs_space *space,
+                                             struct txs_pool *pool)
+{
+    if (!pool->usable || (pool->current_gen >= txs_watch_gen(&pool->watch) &&
+                          pool->mapping_generation == txs_space_head(space)->generation))
+        return TXS_OK;
+    return txs_pool_catch_up(cache, space, pool);
+}
+
+enum txs_status txs_pool_read(struct txs_cache *cache, struct txs_space *space, struct txs_pool *pool,
+                              uint32_t index);
+
+// An entry with its present bytes, valid until the next call.
+static inline enum txs_status txs_pool_entry(struct txs_cache *cache, struct txs_space *space,
+                                             struct txs_pool *pool, uint32_t index,
+                                             struct txs_pool_entry **entry)
+{
+    if (index >= pool->usable || pool->entries[index].read_stamp != pool->stamp)
+        TXS_TRY(txs_pool_read(cache, space, pool, index));
+    *entry = &pool->entries[index];
+    return TXS_OK;
+}
+
+#endif

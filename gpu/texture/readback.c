@@ -1,0 +1,156 @@
+#include "gpu/texture/readback.h"
+
+#include <sched.h>
+
+static uint64_t readback_size_B(const struct txs_readback *readback)
+{
+    return txs_rect_size_B(readback->rect) * readback->slice_count;
+}
+
+// State lock held.
+static enum txs_status create(struct txs_cache *cache, struct txs_slice *first, uint32_t slice_count,
+                              struct txs_rect rect, uint64_t gen, struct txs_readback **readback)
+{
+    *readback = malloc(sizeof **readback);
+    if (!*readback)
+        return TXS_ERR_NO_MEMORY;
+    **readback = (struct txs_readback){
+        .first = first, .slice_count = slice_count, .rect = rect, .gen = gen, .references = 1};
+    txs_count(cache, TXS_COUNT_READBACKS, 1);
+    txs_count(cache, TXS_COUNT_READ_BACK_B, readback_size_B(*readback));
+    return TXS_OK;
+}
+
+void txs_readback_release(struct txs_cache *cache, struct txs_readback *readback)
+{
+    if (!readback || --readback->references)
+        return;
+    txs_staging_release_after(cache, &readback->staging, readback->number);
+    free(readback);
+}
+
+void txs_slice_set_readback(struct txs_cache *cache, struct txs_slice *slice, struct txs_readback *readback)
+{
+    if (readback)
+        readback->references++;
+    slice->group->readbacks += (uint32_t)(readback != NULL) - (slice->readback != NULL);
+    txs_readback_release(cache, slice->readback);
+    slice->readback = readback;
+}
+
+static enum txs_status download(struct txs_cache *cache, enum txs_queue queue, struct txs_readback *readback)
+{
+    TXS_TRY(txs_staging_acquire(cache, queue, TXS_BUFFER_DOWNLOAD, readback_size_B(readback),
+                                &readback->staging));
+    struct txs_region region = txs_slice_region(readback->first, readback->rect);
+    region.slice_count = readback->slice_count;
+    const struct txs_buffer_place place = {.buffer = readback->staging.buffer,
+                                           .offset_B = readback->staging.offset_B,
+                                           .plane = txs_rows_plane(readback->rect)};
+    return TXS_BACKEND(cache, download, queue, &place, &region);
+}
+
+enum txs_status txs_readback_latest(struct txs_cache *cache, struct txs_slice *slice, struct txs_rect rect,
+                                    struct txs_readback **readback)
+{
+    enum txs_status status = TXS_OK;
+    txs_lock(cache);
+    slice->owner.exclusive = false;
+    *readback = slice->readback;
+    bool staged = txs_readback_serves(*readback, slice->write_gen, rect);
+    if (staged)
+        (*readback)->references++;
+    else
+        status = create(cache, slice, 1, txs_uses(cache, TXS_SHORTCUT_PARTIAL) ? rect : txs_slice_rect(slice),
+                        slice->write_gen, readback);
+    txs_unlock(cache);
+    if (staged || status != TXS_OK)
+        return status;
+
+    status = download(cache, TXS_QUEUE_MAIN, *readback);
+    (*readback)->number = txs_timeline_open(&cache->timeline);
+    if (status != TXS_OK) {
+        txs_lock(cache);
+        txs_readback_release(cache, *readback);
+        txs_unlock(cache);
+        *readback = NULL;
+    }
+    return status;
+}
+
+enum txs_status txs_readback_await(struct txs_cache *cache, struct txs_slice *slice,
+                                   struct txs_readback *readback, enum txs_stall_cause cause)
+{
+    if (readback->number == txs_timeline_open(&cache->timeline))
+        TXS_TRY(txs_cache_fence(cache));
+    if (readback->number > cache->timeline.passed) {
+        txs_count(cache, TXS_COUNT_GPU_STALLS, 1);
+        TXS_TRY(txs_cache_stall(cache, readback->number, cause, txs_group_address(slice->group)));
+    }
+    txs_lock(cache);
+    txs_slice_set_readback(cache, slice, readback);
+    txs_unlock(cache);
+    return TXS_OK;
+}
+
+struct download_job {
+    struct txs_job job;
+    struct txs_cache *cache;
+    struct txs_readback *readback;
+};
+
+static enum txs_status run_download(struct txs_job *job, enum txs_queue queue)
+{
+    struct download_job *ours = TXS_CONTAINER(job, struct download_job, job);
+    struct txs_cache *cache = ours->cache;
+    TXS_TRY(download(cache, queue, ours->readback));
+    enum txs_status status = txs_timeline_finish(&cache->timeline, queue);
+    // The bytes may yet land, at a time that no sync number tells, so their place is never lent again.
+    if (status != TXS_OK)
+        ours->readback->staging.block = NULL;
+    return status;
+}
+
+enum txs_status txs_readback_signalled(struct txs_cache *cache, struct txs_slice *first, uint32_t slice_count,
+                                       struct txs_rect rect, struct txs_readback **readback)
+{
+    struct txs_group *group = first->group;
+    uint64_t reloaded = group->reloaded;
+    struct download_job download = {.cache = cache, .readback = first->readback};
+    bool staged = slice_count == 1 && txs_readback_serves(download.readback, first->signalled_gen, rect);
+    *readback = NULL;
+    if (staged) {
+        download.readback->references++;
+        download.job.after = download.readback->number;
+    } else if (reloaded == TXS_RELOADING) {
+        txs_unlock(cache);
+        sched_yield();
+        txs_lock(cache);
+        return TXS_OK;
+    } else {
+        TXS_TRY(create(cache, first, slice_count, rect, cache->ownership.signal_gen, &download.readback));
+        download.job = (struct txs_job){.after = reloaded, .run = run_download};
+        for (uint32_t i = 0; i < slice_count; i++)
+            download.job.after = txs_max64(download.job.after, first[i].owner.signalled);
+    }
+
+    txs_unlock(cache);
+    enum txs_status status = txs_timeline_run(&cache->timeline, &download.job, cache->params.timeout_ns);
+    txs_lock(cache);
+    if (status == TXS_OK && (staged || group->reloaded == reloaded))
+        *readback = download.readback;
+    else
+        txs_readback_release(cache, download.readback);
+    return status;
+}
+
+void txs_readback_tile(struct txs_cache *cache, const struct txs_readback *readback,
+                       const struct txs_slice *slice, struct txs_rect part, uint8_t *window_bytes)
+{
+    int64_t pitch_B = readback->rect.width_B;
+    const uint8_t *rows =
+        readback->staging.bytes + (uint64_t)(slice - readback->first) * txs_rect_size_B(readback->rect);
+    struct txs_window window = txs_plane_window(txs_slice_plane(slice), part);
+    txs_window_tile(cache, window_bytes, &window, rows + txs_rows_offset_B(readback->rect, part, pitch_B),
+                    pitch_B);
+}

@@ -1,0 +1,164 @@
+#include "gpu/texture/refresh.h"
+
+static void watch_pages(struct txs_cache *cache, struct txs_range range)
+{
+    txs_ownership_watch_pages(&cache->ownership, range);
+}
+
+void txs_slice_watch(struct txs_cache *cache, const struct txs_slice *slice)
+{
+    struct txs_surface surface = txs_slice_surface(slice, txs_slice_rect(slice));
+    txs_surface_visit(&surface, watch_pages, cache);
+}
+
+enum txs_status txs_rects_append(struct txs_rects *rects, struct txs_rect rect)
+{
+    struct txs_rect *last = rects->count ? &rects->items[rects->count - 1] : NULL;
+    if (!last || last->x_B != rect.x_B || last->width_B != rect.width_B ||
+        last->y_el + last->height_el != rect.y_el)
+        return TXS_PUSH(rects, rect);
+    last->height_el += rect.height_el;
+    return TXS_OK;
+}
+
+// The lists that reloading needs, kept from slice to slice.
+struct lists {
+    struct txs_extents footprint;
+    struct txs_spans spans;
+    struct txs_rects stale;
+    struct txs_rects changed;
+};
+
+// One rectangle for each band that has lost bytes, and those joined that line up.
+static enum txs_status bound_losses(const struct txs_slice *slice, const struct txs_spans *spans,
+                                    struct txs_rects *rects)
+{
+    // A write leaves texels in the holes, which must read as zero again.
+    bool holes_lost = slice->write_gen > slice->current_gen;
+    struct txs_rect pending = {0};
+    TXS_EACH (span, spans) {
+        if (txs_span_is_home(span, slice) || (span->extent.address == TXS_UNMAPPED && !holes_lost))
+            continue;
+        struct txs_rect rect = txs_plane_bounds(
+            txs_slice_plane(slice), (struct txs_range){span->extent.offset_B, span->extent.size_B},
+            slice->group->el_size_B);
+        if (pending.height_el && rect.y_el >= pending.y_el + pending.height_el) {
+            TXS_TRY(txs_rects_append(rects, pending));
+            pending.height_el = 0;
+        }
+        pending = txs_rect_union(pending, rect);
+    }
+    return pending.height_el ? txs_rects_append(rects, pending) : TXS_OK;
+}
+
+static enum txs_status find_stale(struct txs_cache *cache, struct txs_slice *slice, struct lists *lists)
+{
+    struct txs_surface surface = txs_slice_surface(slice, txs_slice_rect(slice));
+    if (!slice->current_gen || txs_rect_contains(slice->moved, surface.rect))
+        return TXS_PUSH(&lists->stale, surface.rect);
+    TXS_TRY(txs_surface_footprint(&surface, &lists->footprint));
+    txs_lock(cache);
+    enum txs_status status =
+        txs_ownership_query(&cache->ownership, &lists->footprint, slice->current_gen, &lists->spans);
+    txs_unlock(cache);
+    TXS_TRY(status);
+    TXS_TRY(bound_losses(slice, &lists->spans, &lists->stale));
+    if (slice->moved.height_el)
+        TXS_TRY(TXS_PUSH(&lists->stale, slice->moved));
+    if (lists->stale.count && !txs_uses(cache, TXS_SHORTCUT_PARTIAL)) {
+        lists->stale.items[0] = surface.rect;
+        lists->stale.count = 1;
+    }
+    return TXS_OK;
+}
+
+static enum txs_status load_rects(struct txs_cache *cache, struct txs_slice *slice,
+                                  const struct txs_rects *rects)
+{
+    TXS_EACH (rect, rects) {
+        struct txs_surface surface = txs_slice_surface(slice, *rect);
+        TXS_TRY(txs_transfer_to_patch(cache, (struct txs_patch){slice, *rect}, &surface));
+    }
+    return TXS_OK;
+}
+
+// The worker may read a modified slice at any time after its signal, so a reload into it is fenced like a
+// draw.
+static enum txs_status load_modified(struct txs_cache *cache, struct txs_slice *slice,
+                                     const struct txs_rects *rects)
+{
+    struct txs_group *group = slice->group;
+    txs_lock(cache);
+    bool due = slice->owner.owned_B && txs_owner_is_due(&slice->owner);
+    uint64_t before = group->reloaded;
+    group->reloaded = due ? TXS_RELOADING : before;
+    txs_unlock(cache);
+
+    enum txs_status status = load_rects(cache, slice, rects);
+    enum txs_status fenced = due ? txs_cache_fence(cache) : TXS_OK;
+
+    txs_lock(cache);
+    group->reloaded = due ? cache->timeline.closed : before;
+    if (!due && txs_slice_is_unsignalled(cache, slice))
+        slice->owner.written = cache->latest_write = txs_timeline_open(&cache->timeline);
+    txs_unlock(cache);
+    return status == TXS_OK ? fenced : status;
+}
+
+static enum txs_status reload(struct txs_cache *cache, struct txs_slice *slice, struct lists *lists)
+{
+    lists->spans.count = lists->stale.count = lists->changed.count = 0;
+    TXS_TRY(find_stale(cache, slice, lists));
+    TXS_EACH (rect, &lists->stale)
+        TXS_TRY(txs_hashes_filter(cache, slice, *rect, &lists->changed));
+    if (!lists->changed.count)
+        return TXS_OK;
+    return slice->write_gen ? load_modified(cache, slice, &lists->changed)
+                            : load_rects(cache, slice, &lists->changed);
+}
+
+// Reloads `first` and the slices after it that are older than `needed_gen`.
+static enum txs_status reload_from(struct txs_cache *cache, const struct txs_subresource *range,
+                                   struct txs_slice *first, uint64_t needed_gen)
+{
+    // The pages close before their bytes are read, so a store is either seen or makes the slice stale again.
+    txs_lock(cache);
+    uint64_t gen = ++cache->ownership.clock;
+    for (const struct txs_slice *slice = first; slice; slice = txs_next_slice(range, slice))
+        if (slice->current_gen < needed_gen)
+            txs_slice_watch(cache, slice);
+    enum txs_status status = txs_memory_commit(cache->params.memory);
+    txs_unlock(cache);
+    txs_count(cache, TXS_COUNT_PAGE_TESTS, 1);
+
+    struct lists lists = {0};
+    for (struct txs_slice *slice = first; slice && status == TXS_OK; slice = txs_next_slice(range, slice)) {
+        if (slice->current_gen >= needed_gen)
+            continue;
+        status = reload(cache, slice, &lists);
+        // A store between hashing and loading would leave a hash of other bytes than the slice holds.
+        if (status != TXS_OK || txs_watch_gen(&range->group->watch) > gen)
+            txs_hashes_forget(slice);
+        if (status == TXS_OK) {
+            slice->current_gen = range->group->loaded_gen = gen;
+            slice->moved = (struct txs_rect){0};
+        }
+    }
+    free(lists.footprint.items);
+    free(lists.spans.items);
+    free(lists.stale.items);
+    free(lists.changed.items);
+    return status;
+}
+
+enum txs_status txs_refresh(struct txs_cache *cache, const struct txs_subresource *range, uint64_t *gen)
+{
+    uint64_t needed_gen = txs_max64(txs_watch_gen(&range->group->watch), 1);
+    struct txs_slice *slice = txs_next_slice(range, NULL);
+    while (slice && slice->current_gen >= needed_gen)
+        slice = txs_next_slice(range, slice);
+    enum txs_status status = slice ? reload_from(cache, range, slice, needed_gen) : TXS_OK;
+    if (gen)
+        *gen = status == TXS_OK ? needed_gen : 0;
+    return status;
+}

@@ -1,0 +1,199 @@
+// Writing a surface that is given by its address: into guest memory, or into whichever slice holds it.
+#include "gpu/texture/overlap.h"
+#include "gpu/texture/plan.h"
+#include "gpu/texture/write.h"
+
+#include <string.h>
+
+// Takes a footprint from its owners, which must come before its bytes are stored: until then a flush may
+// still write there. On success the caller stores them, and calls txs_guest_leave.
+static enum txs_status begin_memory_write(struct txs_cache *cache, const struct txs_extents *footprint)
+{
+    txs_lock(cache);
+    enum txs_status status = txs_cache_status(cache);
+    if (status == TXS_OK)
+        status = txs_ownership_overwrite(&cache->ownership, footprint);
+    if (status == TXS_OK)
+        txs_report(cache, cache->params.callbacks.gpu_wrote, footprint);
+    txs_unlock(cache);
+    return status == TXS_OK ? txs_guest_enter(cache) : status;
+}
+
+// Stores rows into a surface that is not in one piece: through `scratch`, or without one as they are.
+static void scatter_rows(struct txs_cache *cache, const struct txs_surface *to,
+                         const struct txs_extents *footprint, const uint8_t *rows, int64_t pitch_B,
+                         uint8_t *scratch)
+{
+    struct txs_window window = txs_plane_window(&to->plane, to->rect);
+    const uint8_t *tiled = scratch ? scratch : rows;
+    if (scratch)
+        txs_window_tile(cache, scratch, &window, rows, pitch_B);
+    TXS_EACH (extent, footprint)
+        if (extent->address != TXS_UNMAPPED)
+            memcpy(cache->guest + extent->address, tiled + (extent->offset_B - window.offset_B),
+                   extent->size_B);
+}
+
+enum txs_status txs_write_rows(struct txs_cache *cache, const struct txs_surface *to, const uint8_t *rows,
+                               int64_t pitch_B)
+{
+    struct txs_window window = txs_plane_window(&to->plane, to->rect);
+    uint64_t address = txs_surface_address(to);
+    bool needs_scratch = address == TXS_UNMAPPED && !txs_window_is_rows(&window, pitch_B);
+    uint8_t *scratch = needs_scratch ? malloc(window.size_B) : NULL;
+    struct txs_extents footprint = {0};
+    enum txs_status status =
+        needs_scratch && !scratch ? TXS_ERR_NO_MEMORY : txs_surface_footprint(to, &footprint);
+    if (status == TXS_OK)
+        status = begin_memory_write(cache, &footprint);
+    if (status == TXS_OK) {
+        if (address == TXS_UNMAPPED)
+            scatter_rows(cache, to, &footprint, rows, pitch_B, scratch);
+        else
+            txs_window_tile(cache, cache->guest + address, &window, rows, pitch_B);
+        txs_guest_leave(cache);
+    }
+    free(footprint.items);
+    free(scratch);
+    return status;
+}
+
+// The integer format with the largest elements that a rectangle holds whole, or `preferred` if it does that.
+static enum txs_format format_for(struct txs_rect rect, enum txs_format preferred)
+{
+    const enum txs_format formats[] = {preferred, TXS_FORMAT_R32G32B32A32_UINT, TXS_FORMAT_R32G32_UINT,
+                                       TXS_FORMAT_R32_UINT, TXS_FORMAT_R16_UINT};
+    for (size_t i = 0; i < TXS_LENGTH(formats); i++) {
+        const struct txs_format_info *info = txs_format_info(formats[i]);
+        if (info && info->block_width_px == 1 && rect.x_B % info->el_size_B == 0 &&
+            rect.width_B % info->el_size_B == 0)
+            return formats[i];
+    }
+    return TXS_FORMAT_R8_UINT;
+}
+
+// Creates a group of one slice, which is a surface's window. No description leads to it.
+static enum txs_status create_patch(struct txs_cache *cache, const struct txs_surface *surface,
+                                    enum txs_format preferred, struct txs_patch *patch)
+{
+    struct txs_window window = txs_plane_window(&surface->plane, surface->rect);
+    enum txs_format format = format_for(window.rect, preferred);
+    uint32_t width_px = window.plane.width_B / txs_format_info(format)->el_size_B;
+    if (width_px > TXS_MAX_SIZE_PX || window.plane.height_el > TXS_MAX_SIZE_PX)
+        return TXS_ERR_UNSUPPORTED;
+    struct txs_layout layout;
+    layout.desc = (struct txs_texture_desc){.format = format,
+                                            .width_px = width_px,
+                                            .height_px = window.plane.height_el,
+                                            .depth_px = 1,
+                                            .layers = 1,
+                                            .levels = 1,
+                                            .samples = 1,
+                                            .level_count = 1};
+    layout.size_B = layout.layer_stride_B = window.size_B;
+    layout.levels[0] = (struct txs_level_layout){.size_B = window.size_B,
+                                                 .plane = window.plane,
+                                                 .width_px = width_px,
+                                                 .height_px = window.plane.height_el,
+                                                 .slices = 1};
+
+    struct txs_extents extents = {0};
+    struct txs_group *group;
+    enum txs_status status = txs_surface_extents(surface, &extents);
+    if (status == TXS_OK)
+        status = txs_group_create(cache, &layout, &extents, TXS_GROUP_SHARED, &group);
+    free(extents.items);
+    TXS_TRY(status);
+    txs_overlap_settle(cache, group);
+    *patch = (struct txs_patch){group->slices, window.rect};
+    return TXS_OK;
+}
+
+// Finds or creates the patch for a surface, and begins to write it.
+static enum txs_status begin_patch(struct txs_cache *cache, const struct txs_surface *surface,
+                                   enum txs_format preferred, struct txs_patch *patch)
+{
+    if (!txs_overlap_find_patch(cache, surface, TXS_FORMAT_NONE, patch))
+        TXS_TRY(create_patch(cache, surface, preferred, patch));
+    txs_group_use(cache, patch->slice->group);
+    return txs_patch_begin_write(cache, *patch, true);
+}
+
+enum txs_status txs_write_from_device(struct txs_cache *cache, const struct txs_surface *to,
+                                      const struct txs_buffer_place *from)
+{
+    struct txs_patch patch;
+    TXS_TRY(begin_patch(cache, to, TXS_FORMAT_NONE, &patch));
+    if (!txs_has_device_route(cache, patch.slice->group))
+        return TXS_ERR_UNSUPPORTED;
+    struct txs_region region = txs_slice_region(patch.slice, patch.rect);
+    return txs_patch_end_write(cache, patch, TXS_BACKEND(cache, upload, &region, from));
+}
+
+static enum txs_status copy_through_rows(struct txs_cache *cache, const struct txs_surface *to,
+                                         const struct txs_surface *from)
+{
+    uint8_t *rows = malloc(txs_rect_size_B(from->rect));
+    enum txs_status status =
+        rows ? txs_transfer_to_rows(cache, rows, from->rect.width_B, from) : TXS_ERR_NO_MEMORY;
+    if (status == TXS_OK)
+        status = txs_write_rows(cache, to, rows, from->rect.width_B);
+    free(rows);
+    return status;
+}
+
+// In one pass if either side is rows in guest memory.
+static enum txs_status copy_in_memory(struct txs_cache *cache, const struct txs_surface *to,
+                                      const struct txs_surface *from, const uint8_t *from_bytes)
+{
+    if (!from->plane.block_stride_B)
+        return txs_write_rows(cache, to, from_bytes, (int64_t)from->plane.row_stride_B);
+    uint64_t address = txs_surface_address(to);
+    if (to->plane.block_stride_B || address == TXS_UNMAPPED)
+        return copy_through_rows(cache, to, from);
+
+    struct txs_extents footprint = {0};
+    enum txs_status status = txs_surface_footprint(to, &footprint);
+    if (status == TXS_OK)
+        status = begin_memory_write(cache, &footprint);
+    free(footprint.items);
+    TXS_TRY(status);
+    struct txs_window window = txs_plane_window(&from->plane, from->rect);
+    txs_window_untile(cache, cache->guest + address, (int64_t)to->plane.row_stride_B, from_bytes, &window);
+    txs_guest_leave(cache);
+    return TXS_OK;
+}
+
+static bool is_one_part(const struct txs_surface *surface)
+{
+    struct txs_rect part = {0};
+    return txs_plane_next_part(&surface->plane, surface->rect, &part) &&
+           txs_rect_contains(part, surface->rect);
+}
+
+enum txs_status txs_write_copy(struct txs_cache *cache, const struct txs_surface *to,
+                               const struct txs_surface *from)
+{
+    struct txs_plan plan;
+    enum txs_status status = txs_plan_make(cache, from, &plan);
+    const uint8_t *guest_bytes = txs_plan_guest_bytes(cache, &plan);
+    struct txs_group *source =
+        status == TXS_OK && plan.sources.count ? plan.sources.items[0].slice->group : NULL;
+    txs_plan_destroy(cache, &plan);
+    TXS_TRY(status);
+
+    bool overlap = txs_range_intersect(txs_extents_hull(to->extents), txs_extents_hull(from->extents)).size_B;
+    if (guest_bytes && !overlap)
+        return copy_in_memory(cache, to, from, guest_bytes);
+    // A later part would read what an earlier one has written.
+    if (!source || (overlap && !is_one_part(from)))
+        return copy_through_rows(cache, to, from);
+
+    struct txs_patch patch;
+    txs_group_use(cache, source);
+    status = begin_patch(cache, to, source->desc.format, &patch);
+    if (status == TXS_ERR_UNSUPPORTED)
+        return copy_through_rows(cache, to, from);
+    TXS_TRY(status);
+    return txs_patch_end_write(cache, patch, txs_transfer_to_patch(cache, patch, from));
+}

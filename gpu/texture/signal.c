@@ -1,0 +1,220 @@
+// Signals (design rule 3), and the public face of gpu/sync.
+#include "gpu/texture/flush.h"
+
+#include <inttypes.h>
+#include <utlist.h>
+
+// Copies to staging what the guest has been reading of the slices written since the last signal. Whatever
+// cannot be prefetched is read when the guest asks for it.
+static struct txs_readback *prefetch(struct txs_cache *cache)
+{
+    struct txs_readback *readbacks = NULL;
+    struct txs_slice *slice;
+    DL_FOREACH (cache->unsignalled, slice) {
+        if (!atomic_load_explicit(&slice->interest_signals, memory_order_relaxed) ||
+            !txs_uses(cache, TXS_SHORTCUT_PREFETCH))
+            continue;
+        txs_lock(cache);
+        slice->interest_signals--;
+        struct txs_rect rect = slice->interest;
+        bool wanted = slice->owner.owned_B && !txs_readback_serves(slice->readback, slice->write_gen, rect);
+        txs_unlock(cache);
+        struct txs_readback *readback;
+        if (wanted && txs_readback_latest(cache, slice, rect, &readback) == TXS_OK) {
+            LL_PREPEND(readbacks, readback);
+            cache->latest_write = readback->number;
+            txs_count(cache, TXS_COUNT_PREFETCHES, 1);
+        }
+    }
+    return readbacks;
+}
+
+// State lock held.
+static void mark_signalled(struct txs_cache *cache, struct txs_slice *slice)
+{
+    bool was_due = txs_owner_is_due(&slice->owner);
+    slice->owner.signalled = slice->owner.written;
+    slice->signalled_gen = slice->write_gen;
+    slice->group->touches = 0;
+    if (slice->readback && slice->readback->gen < slice->write_gen)
+        txs_slice_set_readback(cache, slice, NULL);
+    if (!was_due && slice->owner.owned_B)
+        txs_slice_reprotect(cache, slice);
+}
+
+// Pages that the host holds open cannot trap, so what has been written on them is flushed at once.
+static enum txs_status flush_pinned(struct txs_cache *cache)
+{
+    struct txs_slice *slice;
+    DL_FOREACH (cache->unsignalled, slice) {
+        const struct txs_watch *watch = &slice->group->watch;
+        bool pinned = false;
+        txs_lock(cache);
+        for (uint32_t i = 0; slice->owner.owned_B && i < watch->link_count; i++) {
+            struct txs_page_masks pins = txs_memory_pinned(cache->params.memory, watch->links[i].chunk);
+            pinned |= (pins.reads | pins.writes) & watch->links[i].pages;
+        }
+        txs_unlock(cache);
+        if (pinned)
+            TXS_TRY(txs_flush_rect(cache, slice, txs_slice_rect(slice), TXS_STALL_FLUSH));
+    }
+    return TXS_OK;
+}
+
+// State lock held; released while pinned pages are flushed.
+static enum txs_status protect_writes(struct txs_cache *cache)
+{
+    for (uint64_t checked = UINT64_MAX;
+         txs_memory_has_pins(cache->params.memory) && checked != cache->exact_accesses;) {
+        checked = cache->exact_accesses;
+        txs_unlock(cache);
+        enum txs_status status = flush_pinned(cache);
+        txs_lock(cache);
+        TXS_TRY(status);
+    }
+    struct txs_slice *slice;
+    DL_FOREACH (cache->unsignalled, slice)
+        mark_signalled(cache, slice);
+    cache->unsignalled = NULL;
+    cache->ownership.signal_gen = cache->ownership.clock;
+    return txs_memory_commit(cache->params.memory);
+}
+
+static enum txs_status signal_writes(struct txs_cache *cache)
+{
+    TXS_TRY(txs_cache_await_stores(cache));
+    struct txs_readback *readbacks = prefetch(cache);
+    enum txs_status status =
+        cache->latest_write == txs_timeline_open(&cache->timeline) ? txs_cache_fence(cache) : TXS_OK;
+    if (readbacks && status == TXS_OK)
+        txs_timeline_expect(&cache->timeline, cache->latest_write);
+
+    struct txs_readback *readback;
+    struct txs_readback *next;
+    txs_lock(cache);
+    LL_FOREACH_SAFE (readbacks, readback, next) {
+        if (status == TXS_OK)
+            txs_slice_set_readback(cache, readback->first, readback);
+        txs_readback_release(cache, readback);
+    }
+    if (status == TXS_OK)
+        status = protect_writes(cache);
+    txs_unlock(cache);
+    return status;
+}
+
+enum txs_status txs_signal(struct txs_cache *cache, uint64_t *number)
+{
+    TXS_TRY(txs_cache_status(cache));
+    enum txs_status status = signal_writes(cache);
+    if (status != TXS_OK)
+        return txs_cache_end(cache, status);
+    txs_count(cache, TXS_COUNT_SIGNALS, 1);
+    if (number)
+        *number = cache->latest_write;
+    return TXS_OK;
+}
+
+enum txs_status txs_barrier(struct txs_cache *cache)
+{
+    TXS_TRY(txs_cache_status(cache));
+    cache->stores_pending = true;
+    return txs_cache_end(cache, txs_cache_await_stores(cache));
+}
+
+static enum txs_status check_number(struct txs_cache *cache, uint64_t number)
+{
+    TXS_TRY(txs_cache_status(cache));
+    if (number > cache->timeline.closed)
+        return txs_fail(&cache->params.log, TXS_ERR_ARGUMENT, "no signal has given sync number %" PRIu64,
+                        number);
+    return TXS_OK;
+}
+
+enum txs_status txs_sync_wait(struct txs_cache *cache, uint64_t number, uint64_t timeout_ns)
+{
+    TXS_TRY(check_number(cache, number));
+    return txs_cache_end(cache,
+                         txs_timeline_run(&cache->timeline, &(struct txs_job){.after = number}, timeout_ns));
+}
+
+enum txs_status txs_sync_defer(struct txs_cache *cache, uint64_t number, struct txs_action action)
+{
+    TXS_TRY(check_number(cache, number));
+    return action.run ? txs_timeline_defer(&cache->timeline, number, action) : TXS_ERR_ARGUMENT;
+}
+
+enum txs_status txs_pump(struct txs_cache *cache)
+{
+    TXS_TRY(txs_cache_status(cache));
+    return txs_timeline_pump(&cache->timeline);
+}
+
+static enum txs_status check_syncpoint(struct txs_cache *cache, uint32_t id)
+{
+    TXS_TRY(txs_cache_status(cache));
+    if (id >= TXS_SYNCPOINT_COUNT)
+        return txs_fail(&cache->params.log, TXS_ERR_INDEX, "syncpoint %u: there are %u", id,
+                        TXS_SYNCPOINT_COUNT);
+    return TXS_OK;
+}
+
+static void advance_on_completion(void *argument, enum txs_status status)
+{
+    struct txs_syncpoint *point = argument;
+    if (status == TXS_OK)
+        txs_syncpoint_advance(point);
+    else
+        txs_syncpoints_halt(point->set, status);
+}
+
+enum txs_status txs_syncpoint_increment(struct txs_cache *cache, uint32_t id)
+{
+    TXS_TRY(check_syncpoint(cache, id));
+    struct txs_syncpoint *point = &cache->syncpoints.points[id];
+    uint64_t number;
+    TXS_TRY(txs_signal(cache, &number));
+    if (cache->params.fence_style == TXS_FENCE_AT_ONCE)
+        txs_syncpoint_advance(point);
+    else
+        TXS_TRY(
+            txs_timeline_defer(&cache->timeline, number, (struct txs_action){advance_on_completion, point}));
+    point->issued++;
+    return TXS_OK;
+}
+
+enum txs_status txs_syncpoint_read(struct txs_cache *cache, uint32_t id, uint32_t *value)
+{
+    TXS_TRY(value ? check_syncpoint(cache, id) : TXS_ERR_ARGUMENT);
+    *value = cache->syncpoints.points[id].value;
+    return TXS_OK;
+}
+
+enum txs_status txs_syncpoint_wait(struct txs_cache *cache, uint32_t id, uint32_t value, uint64_t timeout_ns)
+{
+    TXS_TRY(check_syncpoint(cache, id));
+    struct txs_syncpoint *point = &cache->syncpoints.points[id];
+    // Without a worker, nobody else would run the deferred increments that the GPU thread is waiting for.
+    for (uint64_t deadline_ns = txs_deadline_ns(timeout_ns); txs_timeline_is_pumped_here(&cache->timeline) &&
+                                                             !txs_has_reached(point->value, value) &&
+                                                             txs_pump(cache) == TXS_BLOCKED;) {
+        if (txs_now_ns() >= deadline_ns)
+            return txs_syncpoint_await(point, value, 0);
+        (void)txs_timeline_reach(&cache->timeline, TXS_QUEUE_MAIN, cache->timeline.passed + 1,
+                                 deadline_ns - txs_now_ns());
+    }
+    return txs_syncpoint_await(point, value, timeout_ns);
+}
+
+enum txs_status txs_syncpoint_notify(struct txs_cache *cache, uint32_t id, uint32_t value,
+                                     struct txs_action action)
+{
+    TXS_TRY(action.run ? check_syncpoint(cache, id) : TXS_ERR_ARGUMENT);
+    return txs_syncpoint_watch(&cache->syncpoints.points[id], value, action);
+}
+
+enum txs_status txs_syncpoint_acquire(struct txs_cache *cache, uint32_t id, uint32_t value)
+{
+    TXS_TRY(check_syncpoint(cache, id));
+    return txs_has_reached(cache->syncpoints.points[id].issued, value) ? TXS_OK : TXS_BLOCKED;
+}

@@ -1,0 +1,321 @@
+// The stage loop: the guards that prove a stage clean, and the normal route for one that is not.
+#include "gpu/texture/channel.h"
+#include "gpu/texture/refresh.h"
+#include "gpu/texture/samplers.h"
+
+#include <string.h>
+
+// In place of a guard's counter: none blocks.
+#define CLEAN TXS_COUNTER_COUNT
+
+struct loop {
+    struct txs_channel *channel;
+    struct txs_cache *cache;
+    uint64_t unpinned; // Stages that were kept without a look at their textures.
+};
+
+static bool uses_sampler(const struct txs_channel *channel, const struct txs_stage *stage)
+{
+    return stage->sampler_index != TXS_NO_SAMPLER && channel->pools[TXS_POOL_SAMPLERS].count;
+}
+
+static bool has_same_state(const struct txs_channel *channel, uint32_t slot, const struct txs_stage *stage)
+{
+    const struct txs_stage *old = &channel->stage_states[slot].stage;
+    if (old->sampler_index != stage->sampler_index || !old->desc != !stage->desc)
+        return false;
+    return stage->desc ? !memcmp(stage->desc, &channel->stage_descs[slot], sizeof *stage->desc)
+                       : old->header_index == stage->header_index;
+}
+
+// Whether a pool entry has the same bytes in the same place as when the stage was bound.
+static bool has_same_entry(struct txs_channel *channel, struct txs_stage_state *state,
+                           enum txs_pool_kind kind, uint32_t index)
+{
+    struct txs_pool_entry *entry;
+    if (state->pool_stamps[kind] == channel->pools[kind].stamp)
+        return true;
+    if (index >= channel->pools[kind].count || txs_channel_entry(channel, kind, index, &entry) != TXS_OK ||
+        entry->changed_stamp > state->pool_stamps[kind])
+        return false;
+    state->pool_stamps[kind] = channel->pools[kind].stamp;
+    return true;
+}
+
+static bool has_same_descriptors(struct txs_channel *channel, uint32_t slot)
+{
+    struct txs_stage_state *state = &channel->stage_states[slot];
+    if (!state->stage.desc && !has_same_entry(channel, state, TXS_POOL_HEADERS, state->stage.header_index))
+        return false;
+    if (!uses_sampler(channel, &state->stage))
+        return !channel->bindings.samplers[slot];
+    return state->sampler_serial == channel->cache->sampler_serial &&
+           has_same_entry(channel, state, TXS_POOL_SAMPLERS, state->stage.sampler_index);
+}
+
+// The first guard that keeps a stage from being clean. Dirty pages are generations that the guest's store has
+// handed to every watch on them, so testing them takes nothing from another entry.
+static enum txs_counter blocking_guard(struct txs_channel *channel, uint32_t slot,
+                                       const struct txs_stage *stage)
+{
+    const struct txs_stage_state *state = &channel->stage_states[slot];
+    if (state->outcome == TXS_STAGE_UNBOUND || !has_same_state(channel, slot, stage))
+        return TXS_COUNT_GUARD_STATE;
+    if (state->outcome == TXS_STAGE_OTHER)
+        return TXS_COUNT_GUARD_DUMMY;
+    if (!has_same_descriptors(channel, slot))
+        return TXS_COUNT_GUARD_DESCRIPTOR;
+    struct txs_view *view = txs_view_deref(state->view);
+    if (state->outcome == TXS_STAGE_FAILED || !view || !view->current_gen)
+        return TXS_COUNT_GUARD_ENTRY_DIRTY;
+    if (!txs_view_is_mapped(view, channel->space))
+        return TXS_COUNT_GUARD_MAPPING;
+    const struct txs_group *group = view->range.group;
+    if (group->rendered)
+        return TXS_COUNT_GUARD_RENDER_TARGET;
+    if (atomic_load_explicit(&group->watch.memory_gen, memory_order_relaxed) > view->current_gen)
+        return TXS_COUNT_GUARD_PAGES;
+    if (atomic_load_explicit(&group->watch.overlap_gen, memory_order_relaxed) > view->current_gen)
+        return TXS_COUNT_GUARD_OVERLAP;
+    return CLEAN;
+}
+
+// A lookup may create a group, and so evict or merge others: the kept stages must be pinned first.
+static enum txs_status find_view(struct loop *loop, const struct txs_texture_desc *desc,
+                                 enum txs_view_use use, struct txs_view **view)
+{
+    for (; loop->unpinned; loop->unpinned &= loop->unpinned - 1)
+        txs_group_use(loop->cache,
+                      loop->channel->stage_states[__builtin_ctzll(loop->unpinned)].view.view->range.group);
+    return txs_view_find(loop->cache, loop->channel->space, desc, use, view);
+}
+
+// Leaves `view` NULL for a buffer texture, and fills `other` instead.
+static enum txs_status resolve_desc(struct loop *loop, const struct txs_texture_desc *desc,
+                                    struct txs_view **view, struct txs_binding *other)
+{
+    *view = NULL;
+    if (desc->target == TXS_TARGET_BUFFER)
+        return txs_bind_buffer(loop->cache, desc, other);
+    return find_view(loop, desc, TXS_VIEW_SAMPLED, view);
+}
+
+static enum txs_status resolve_header(struct loop *loop, uint32_t index, struct txs_view **view,
+                                      struct txs_binding *other)
+{
+    struct txs_pool_entry *entry;
+    TXS_TRY(txs_channel_entry(loop->channel, TXS_POOL_HEADERS, index, &entry));
+    *view = txs_view_deref(entry->view);
+    if (*view && txs_view_is_mapped(*view, loop->channel->space)) {
+        txs_group_use(loop->cache, (*view)->range.group);
+        return TXS_OK;
+    }
+    struct txs_texture_desc desc;
+    TXS_TRY(txs_channel_decode(loop->channel, entry, &desc));
+    enum txs_status status = resolve_desc(loop, &desc, view, other);
+    if (txs_is_bad_description(status))
+        entry->junk = status;
+    else if (status == TXS_OK && *view)
+        entry->view = txs_view_ref(*view);
+    return status;
+}
+
+static enum txs_status resolve_sampler(struct txs_channel *channel, uint32_t index, txs_object *sampler)
+{
+    struct txs_cache *cache = channel->cache;
+    struct txs_pool_entry *entry;
+    TXS_TRY(txs_channel_entry(channel, TXS_POOL_SAMPLERS, index, &entry));
+    if (!entry->sampler || entry->sampler_serial != cache->sampler_serial) {
+        struct txs_sampler_desc desc;
+        channel->decoders.sampler(entry->bytes, &desc);
+        TXS_TRY(txs_sampler_find(cache, &desc, &entry->sampler));
+        entry->sampler_serial = cache->sampler_serial;
+    }
+    *sampler = entry->sampler;
+    return TXS_OK;
+}
+
+static bool ranges_meet(uint32_t a, uint32_t a_count, uint32_t b, uint32_t b_count)
+{
+    return a < b + b_count && b < a + a_count;
+}
+
+// Whether the draw writes a slice that the view samples. Any other overlap lies in another storage, which
+// the draw cannot change.
+static bool is_feedback(const struct txs_channel *channel, const struct txs_subresource *sampled)
+{
+    for (const struct txs_subresource *written = channel->writes;
+         written < channel->writes + channel->write_count; written++)
+        if (written->group == sampled->group &&
+            ranges_meet(written->first_level, written->level_count, sampled->first_level,
+                        sampled->level_count) &&
+            ranges_meet(written->first_slice, written->slice_count, sampled->first_slice,
+                        sampled->slice_count))
+            return true;
+    return false;
+}
+
+static enum txs_status load(struct loop *loop, struct txs_view **view)
+{
+    // A snapshot is one more alias of the same memory, so it reloads just the slices that have been written.
+    if ((*view)->range.group->rendered && is_feedback(loop->channel, &(*view)->range)) {
+        TXS_TRY(find_view(loop, &(*view)->key.desc, TXS_VIEW_SNAPSHOT, view));
+        txs_count(loop->cache, TXS_COUNT_FEEDBACK_SNAPSHOTS, 1);
+    }
+    if ((*view)->current_gen && (*view)->current_gen >= txs_watch_gen(&(*view)->range.group->watch))
+        return TXS_OK;
+    return txs_refresh(loop->cache, &(*view)->range, &(*view)->current_gen);
+}
+
+// One black, transparent texel.
+static enum txs_status bind_dummy(struct txs_cache *cache, enum txs_status reason,
+                                  struct txs_binding *binding)
+{
+    const struct txs_storage_desc desc = {.format = TXS_FORMAT_R8G8B8A8_UNORM,
+                                          .width_px = 1,
+                                          .height_px = 1,
+                                          .slices = 1,
+                                          .levels = 1,
+                                          .samples = 1};
+    if (!cache->dummy) {
+        TXS_TRY(txs_object_reserve(cache, &cache->dummy));
+        TXS_TRY(txs_object_created(cache, &cache->dummy,
+                                   TXS_BACKEND(cache, create_storage, cache->dummy, &desc)));
+        const struct txs_region region = {
+            .storage = cache->dummy, .width_el = 1, .height_el = 1, .slice_count = 1};
+        const uint8_t zero[TXS_MAX_EL_SIZE_B] = {0};
+        const uint8_t mask[TXS_MAX_EL_SIZE_B] = {0xff, 0xff, 0xff, 0xff};
+        enum txs_status status = TXS_BACKEND(cache, clear, &region, zero, mask);
+        if (status != TXS_OK) {
+            txs_object_destroy(cache, &cache->dummy);
+            return status;
+        }
+    }
+    *binding = txs_sized_binding(1, 1);
+    binding->object = cache->dummy;
+    binding->reason = reason;
+    binding->format = desc.format;
+    return TXS_OK;
+}
+
+// What a stage is to be bound to.
+struct choice {
+    struct txs_view *view;
+    txs_object sampler;
+};
+
+static enum txs_status choose(struct loop *loop, const struct txs_stage *stage, struct choice *choice,
+                              struct txs_binding *other)
+{
+    if (uses_sampler(loop->channel, stage))
+        TXS_TRY(resolve_sampler(loop->channel, stage->sampler_index, &choice->sampler));
+    TXS_TRY(stage->desc ? resolve_desc(loop, stage->desc, &choice->view, other)
+                        : resolve_header(loop, stage->header_index, &choice->view, other));
+    return choice->view ? load(loop, &choice->view) : TXS_OK;
+}
+
+// Shows the host a stage's binding, and says whether that has changed.
+static bool publish(struct txs_channel *channel, uint32_t slot, struct choice choice,
+                    const struct txs_binding *other)
+{
+    struct txs_stage_state *state = &channel->stage_states[slot];
+    struct txs_bindings *bindings = &channel->bindings;
+    bool changed =
+        bindings->samplers[slot] != choice.sampler || state->sampler_serial != channel->cache->sampler_serial;
+    bindings->samplers[slot] = choice.sampler;
+    state->sampler_serial = channel->cache->sampler_serial;
+    if (choice.view) {
+        changed |= txs_view_deref(state->view) != choice.view;
+        state->view = txs_view_ref(choice.view);
+        bindings->textures[slot] = &choice.view->binding;
+        return changed;
+    }
+    struct txs_binding *kept = &channel->other_bindings[slot];
+    changed |= bindings->textures[slot] != kept || !txs_bindings_equal(kept, other);
+    state->view = (struct txs_view_ref){0};
+    *kept = *other;
+    bindings->textures[slot] = kept;
+    return changed;
+}
+
+// The normal route.
+static enum txs_status bind(struct loop *loop, uint32_t slot, const struct txs_stage *stage)
+{
+    struct txs_channel *channel = loop->channel;
+    struct txs_stage_state *state = &channel->stage_states[slot];
+    state->stage = *stage;
+    if (stage->desc)
+        channel->stage_descs[slot] = *stage->desc;
+    for (size_t kind = 0; kind < TXS_LENGTH(channel->pools); kind++)
+        state->pool_stamps[kind] = channel->pools[kind].stamp;
+
+    struct choice choice = {0};
+    struct txs_binding other;
+    enum txs_status status = choose(loop, stage, &choice, &other);
+    if (status != TXS_OK)
+        txs_count(loop->cache, TXS_COUNT_BIND_FAILURES, 1);
+    if (txs_is_bad_description(status)) {
+        choice = (struct choice){0};
+        status = bind_dummy(loop->cache, status, &other);
+    }
+    if (status != TXS_OK) {
+        state->outcome = TXS_STAGE_FAILED;
+        return status;
+    }
+    state->outcome = choice.view ? TXS_STAGE_TEXTURE : TXS_STAGE_OTHER;
+    channel->bindings.changed_stages |= (uint64_t)publish(channel, slot, choice, &other) << slot;
+    channel->plain_stages |= (uint64_t)(choice.view && !choice.view->range.group->rendered) << slot;
+    return TXS_OK;
+}
+
+// The stages whose state differs from the last draw's. It records the new state.
+static uint64_t take_state(struct txs_channel *channel, const struct txs_draw *draw)
+{
+    uint64_t different = 0;
+    uint64_t described = 0;
+    for (uint32_t slot = 0; slot < draw->stage_count; slot++) {
+        const struct txs_stage *stage = &draw->stages[slot];
+        different |= (uint64_t)(memcmp(stage, &channel->stages[slot], sizeof *stage) != 0) << slot;
+        described |= (uint64_t)(stage->desc != NULL) << slot;
+        channel->stages[slot] = *stage;
+    }
+    channel->described_stages = described & channel->enabled_stages;
+    return different | txs_channel_redescribed_stages(channel, draw);
+}
+
+static void count_eligible(struct txs_cache *cache, uint64_t count, bool skipped)
+{
+    txs_count(cache, TXS_COUNT_STAGES_ELIGIBLE, count);
+    txs_count(cache, skipped ? TXS_COUNT_STAGES_SKIPPED : TXS_COUNT_STAGES_FORCED, count);
+}
+
+enum txs_status txs_channel_bind_stages(struct txs_channel *channel, const struct txs_draw *draw, bool quiet)
+{
+    struct txs_cache *cache = channel->cache;
+    bool skip = atomic_load_explicit(&cache->policy, memory_order_relaxed) == TXS_CLEAN_STAGE_AUTO;
+    uint64_t different = take_state(channel, draw);
+    // When nothing else has happened, the guards' verdict on a stage that is the same still stands.
+    uint64_t proven = quiet ? channel->plain_stages & channel->enabled_stages & ~different : 0;
+    struct loop loop = {channel, cache, skip ? proven : 0};
+    channel->plain_stages = loop.unpinned;
+    txs_count(cache, TXS_COUNT_STAGE_CHECKS, (uint64_t)__builtin_popcountll(channel->enabled_stages));
+    count_eligible(cache, (uint64_t)__builtin_popcountll(proven), skip);
+
+    for (uint64_t rest = channel->enabled_stages & ~loop.unpinned; rest; rest &= rest - 1) {
+        uint32_t slot = (uint32_t)__builtin_ctzll(rest);
+        if (!(proven >> slot & 1)) {
+            enum txs_counter guard = blocking_guard(channel, slot, &draw->stages[slot]);
+            if (guard == CLEAN)
+                count_eligible(cache, 1, skip);
+            else
+                txs_count(cache, guard, 1);
+            if (guard == CLEAN && skip) {
+                txs_group_use(cache, channel->stage_states[slot].view.view->range.group);
+                channel->plain_stages |= UINT64_C(1) << slot;
+                continue;
+            }
+        }
+        TXS_TRY(bind(&loop, slot, &draw->stages[slot]));
+    }
+    return TXS_OK;
+}

@@ -1,0 +1,59 @@
+// A surface is a rectangle of a plane that lies somewhere in guest memory, perhaps scattered or with holes.
+#ifndef TXS_TEXTURE_SURFACE_H
+#define TXS_TEXTURE_SURFACE_H
+
+#include "gpu/texture/cache.h"
+#include "gpu/texture/plane.h"
+
+struct txs_surface {
+    const struct txs_extents *extents; // They cover the rectangle's window.
+    uint64_t offset_B; // Of the plane's start among the extents. It may have wrapped below zero.
+    struct txs_plane plane;
+    struct txs_rect rect; // Not empty, and its rows do not overlap.
+};
+
+static inline bool txs_is_gpu_range(struct txs_range range)
+{
+    return txs_range_fits(range, UINT64_C(1) << TXS_ADDRESS_BITS);
+}
+
+// Places a rectangle of the plane that starts at a GPU address. The surface borrows `extents`, which this
+// fills and the caller frees. TXS_ERR_ADDRESS, not logged, if it leaves the address space.
+enum txs_status txs_surface_locate(struct txs_space *space, uint64_t address, const struct txs_plane *plane,
+                                   struct txs_rect rect, struct txs_extents *extents,
+                                   struct txs_surface *surface);
+
+// Plain bytes, as one row.
+static inline struct txs_surface txs_linear_surface(const struct txs_extents *extents, uint64_t offset_B,
+                                                    uint32_t size_B)
+{
+    struct txs_rect rect = {0, 0, size_B, 1};
+    return (struct txs_surface){extents, offset_B, txs_rows_plane(rect), rect};
+}
+
+static inline struct txs_surface txs_surface_part(const struct txs_surface *surface, struct txs_rect rect)
+{
+    return (struct txs_surface){surface->extents, surface->offset_B, surface->plane, rect};
+}
+
+// Replaces `footprint` with the exact bytes of the rectangle, holes included, by their offsets in the plane.
+enum txs_status txs_surface_footprint(const struct txs_surface *surface, struct txs_extents *footprint);
+
+// Fills `extents` with the whole of the rectangle's window, by their offsets in it.
+enum txs_status txs_surface_extents(const struct txs_surface *surface, struct txs_extents *extents);
+
+// The backing address of the rectangle's window if that is in one piece, else TXS_UNMAPPED.
+uint64_t txs_surface_address(const struct txs_surface *surface);
+
+// Calls `visit` with each stretch of guest memory that the window has.
+void txs_surface_visit(const struct txs_surface *surface,
+                       void (*visit)(struct txs_cache *cache, struct txs_range range),
+                       struct txs_cache *cache);
+
+// txs_untile and txs_tile between rows and a window's bytes, on several threads if they are many.
+void txs_window_untile(struct txs_cache *cache, uint8_t *rows, int64_t pitch_B, const uint8_t *tiled,
+                       const struct txs_window *window);
+void txs_window_tile(struct txs_cache *cache, uint8_t *tiled, const struct txs_window *window,
+                     const uint8_t *rows, int64_t pitch_B);
+
+#endif

@@ -1,0 +1,15 @@
+// Stamping the GPU's writes to slices (design rules 2 and 7). Thread: GPU, with no lock held.
+#ifndef TXS_TEXTURE_WRITE_H
+#define TXS_TEXTURE_WRITE_H
+
+#include "gpu/texture/transfer.h"
+
+// Stamps whole slices, which are up to date or about to be overwritten: all of them, or after a failure none.
+enum txs_status txs_stamp(struct txs_cache *cache, const struct txs_subresource *targets, uint32_t count);
+
+// Bracket commands that write a patch. Begin brings its slice up to date, unless `overwrites` says that they
+// replace every bit and the patch is the whole slice. End takes their result, and stamps just the patch.
+enum txs_status txs_patch_begin_write(struct txs_cache *cache, struct txs_patch patch, bool overwrites);
+enum txs_status txs_patch_end_write(struct txs_cache *cache, struct txs_patch patch, enum txs_status status);
+
+#endif
