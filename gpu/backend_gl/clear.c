@@ -4,8 +4,10 @@
 #include <float.h>
 #include <string.h>
 
-// A clear of a depth or stencil format, in the terms of glClearBuffer.
+// A clear in the terms of glClearBuffer. Colours are cleared through their integer view.
 struct attachment_clear {
+    bool has_color;
+    GLuint color[4];
     bool has_depth;
     float depth;
     GLint stencil;
@@ -42,7 +44,7 @@ static bool to_exact_float(const struct txs_format_info *info, uint32_t bits, fl
     return bits == 0 || bits == (1U << width) - 1;
 }
 
-static bool to_attachment_clear(const struct txs_gl_storage *storage, uint64_t bits, uint64_t mask,
+static bool to_depth_stencil_clear(const struct txs_gl_storage *storage, uint64_t bits, uint64_t mask,
                                 struct attachment_clear *clear)
 {
     const struct txs_gl_format *format = &storage->plan.format;
@@ -70,7 +72,9 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
          slice.slice++) {
         txs_gl_attach(queue, storage, &slice);
         glStencilMask(clear->stencil_mask);
-        if (clear->has_depth && clear->stencil_mask)
+        if (clear->has_color)
+            glClearBufferuiv(GL_COLOR, 0, clear->color);
+        else if (clear->has_depth && clear->stencil_mask)
             glClearBufferfi(GL_DEPTH_STENCIL, 0, clear->depth, clear->stencil);
         else if (clear->has_depth)
             glClearBufferfv(GL_DEPTH, 0, &clear->depth);
@@ -80,27 +84,18 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
     txs_gl_detach(queue, storage);
 }
 
-// Uses GL's own clears, where they are exact.
-static bool try_clear(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
-                      const struct txs_region *region, const uint8_t *bits, const uint8_t *mask)
+// Whether GL's own clear is exact. glClearTexSubImage is not: Mesa takes a view's value through floats.
+static bool to_attachment_clear(const struct txs_gl *gl, const struct txs_gl_storage *storage, const uint8_t *bits,
+                                const uint8_t *mask, struct attachment_clear *clear)
 {
     const struct txs_gl_format *format = &storage->plan.format;
     uint32_t el_size_B = storage->info->el_size_B;
-    if (!txs_gl_has_whole_pixels(storage, region))
-        return false;
-    if (txs_gl_has_depth(format) || txs_gl_has_stencil(format)) {
-        struct attachment_clear clear;
-        if (!to_attachment_clear(storage, load_element(bits, el_size_B), load_element(mask, el_size_B),
-                                 &clear))
-            return false;
-        clear_attachment(queue, storage, region, &clear);
-        return true;
-    }
-    if (!is_all(mask, el_size_B, 0xff) || !txs_gl_has_raw_bits(format) || format->conversion ||
-        queue->gl->routes[TXS_GL_PARENT_TRANSFERS])
-        return false;
-    txs_gl_clear_pixels(queue, storage, region, bits);
-    return true;
+    if (txs_gl_has_depth(format) || txs_gl_has_stencil(format))
+        return to_depth_stencil_clear(storage, load_element(bits, el_size_B), load_element(mask, el_size_B), clear);
+    *clear = (struct attachment_clear){.has_color = true};
+    memcpy(clear->color, bits, el_size_B);
+    return is_all(mask, el_size_B, 0xff) && gl->routes[TXS_GL_FORMAT_VIEWS] && !format->conversion &&
+           txs_gl_has_raw_bits(format) && txs_gl_is_renderable(format);
 }
 
 static enum txs_status clear_band(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
@@ -122,8 +117,13 @@ static enum txs_status clear_band(struct txs_gl_queue *queue, struct txs_gl_stor
 enum txs_status txs_gl_clear_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *region, const uint8_t *bits, const uint8_t *mask)
 {
-    if (is_all(mask, storage->info->el_size_B, 0) || try_clear(queue, storage, region, bits, mask))
+    if (is_all(mask, storage->info->el_size_B, 0) )
         return TXS_OK;
+    struct attachment_clear clear;
+    if (txs_gl_has_whole_pixels(storage, region) && to_attachment_clear(queue->gl, storage, bits, mask, &clear)) {
+        clear_attachment(queue, storage, region, &clear);
+        return TXS_OK;
+    }
     for (struct txs_region band = {0}; txs_gl_next_band(storage, region, 0, &band);)
         TXS_TRY(clear_band(queue, storage, &band, bits, mask));
     return TXS_OK;

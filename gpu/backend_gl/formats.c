@@ -178,6 +178,12 @@ bool txs_gl_has_raw_bits(const struct txs_gl_format *format)
     return format->view_class >= BITS_8 && format->view_class <= BITS_128;
 }
 
+// A driver that claims to render to RGB32 or shared exponents does so in another format.
+bool txs_gl_is_renderable(const struct txs_gl_format *format)
+{
+    return format->transfer_format && format->view_class != BITS_96 && format->internal_format != GL_RGB9_E5;
+}
+
 bool txs_gl_has_depth(const struct txs_gl_format *format)
 {
     return format->transfer_format == GL_DEPTH_COMPONENT || format->transfer_format == GL_DEPTH_STENCIL;
@@ -226,8 +232,7 @@ static uint32_t query_sample_counts(GLenum internal_format)
 uint32_t txs_gl_query_sample_counts(enum txs_format format)
 {
     const struct txs_gl_format *host = &formats[format];
-    // A driver that claims to render to these does so in another format.
-    if (!host->transfer_format || host->view_class == BITS_96 || host->internal_format == GL_RGB9_E5)
+    if (!txs_gl_is_renderable(host))
         return 0;
     uint32_t mask = query_sample_counts(host->internal_format);
     if (txs_gl_has_raw_bits(host))
@@ -298,6 +303,9 @@ enum txs_status txs_gl_plan(const struct txs_gl *gl, const struct txs_storage_de
     plan->host_el_size_B = txs_format_info(held)->el_size_B;
     plan_samples(gl, desc, plan);
 
+    // Samples can be reached only as floats, and drivers round between those and 24 bits as they like.
+    if (plan->samples > 1 && plan->format.internal_format == GL_DEPTH24_STENCIL8)
+        plan->format.internal_format = GL_DEPTH32F_STENCIL8;
     if (plan->format.conversion == TXS_GL_CONVERT_NIBBLES)
         plan->host_el_size_B *= 2;
     if (plan->format.conversion == TXS_GL_CONVERT_FLOAT_DEPTH) {
@@ -346,6 +354,8 @@ enum txs_status txs_gl_describe(void *user, const struct txs_storage_desc *desc,
         el_cost_B *= (uint32_t)storage.info->block_width_px * storage.info->block_height_px;
     if (plan->format.conversion == TXS_GL_CONVERT_FLOAT_DEPTH)
         el_cost_B *= 2;
+    else if (plan->format.internal_format == GL_DEPTH32F_STENCIL8)
+        el_cost_B = 8;
     *traits = (struct txs_storage_traits){
         .size_B = txs_gl_elements_before(&storage, desc->levels) * el_cost_B,
         .flags = (plan->decoded ? TXS_STORAGE_DECODED : 0) |

@@ -1,4 +1,4 @@
-// GL's own ways of moving texels: pixel transfers, image copies and texture clears.
+// GL's own ways of moving texels: pixel transfers and image copies.
 #include "gpu/backend_gl/private.h"
 
 #include <limits.h>
@@ -26,9 +26,9 @@ static bool may_be_converted(const struct txs_gl_storage *storage)
     return numeric == TXS_NUMERIC_SNORM || numeric == TXS_NUMERIC_SFLOAT || numeric == TXS_NUMERIC_UFLOAT;
 }
 
-static struct port open_port(struct txs_gl *gl, struct txs_gl_storage *storage, bool as_integers)
+static struct port open_port(struct txs_gl *gl, struct txs_gl_storage *storage)
 {
-    if (as_integers && txs_gl_has_raw_bits(&storage->plan.format) && !gl->routes[TXS_GL_PARENT_TRANSFERS])
+    if (may_be_converted(storage) && txs_gl_has_raw_bits(&storage->plan.format) && !gl->routes[TXS_GL_PARENT_TRANSFERS])
         return (struct port){txs_gl_raw_view(gl, storage), txs_gl_raw_target(storage),
                              txs_gl_raw_format(storage->plan.host_el_size_B)};
     return (struct port){storage->texture, storage->target, storage->plan.format};
@@ -90,7 +90,7 @@ static void write_box(const struct port *port, const struct box *b, GLsizei size
 void txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                          const struct txs_region *to, const struct txs_gl_place *from)
 {
-    struct port port = open_port(queue->gl, storage, may_be_converted(storage));
+    struct port port = open_port(queue->gl, storage);
     struct txs_region part = *to;
     part.slice_count = slices_per_call(queue->gl, port.target, to);
     uint64_t size_B = slice_size_B(storage, to) * part.slice_count;
@@ -202,7 +202,7 @@ enum txs_status txs_gl_read_pixels(struct txs_gl_queue *queue, const struct txs_
                                    struct txs_gl_storage *storage, const struct txs_region *from)
 {
     const bool *routes = queue->gl->routes;
-    struct port port = open_port(queue->gl, storage, may_be_converted(storage));
+    struct port port = open_port(queue->gl, storage);
     uint32_t el_size_B = storage->plan.host_el_size_B;
     struct txs_gl_place rows;
 
@@ -244,16 +244,4 @@ void txs_gl_copy_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage 
     glCopyImageSubData(from_storage->texture, from_storage->target, source.level, source.x, source.y,
                        source.z, to_storage->texture, to_storage->target, target.level, target.x, target.y,
                        target.z, source.width, source.height, source.depth);
-}
-
-void txs_gl_clear_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
-                         const struct txs_region *region, const uint8_t *bits)
-{
-    struct port port = open_port(queue->gl, storage, true);
-    struct box b = to_box(storage, region, port.target);
-    uint32_t aligned[TXS_MAX_EL_SIZE_B / sizeof(uint32_t)];
-    memcpy(aligned, bits, storage->info->el_size_B);
-    txs_gl_set_unpack(queue, 0);
-    glClearTexSubImage(port.texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
-                       port.format.transfer_format, port.format.transfer_type, aligned);
 }

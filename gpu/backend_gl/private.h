@@ -221,6 +221,7 @@ struct txs_gl_format txs_gl_raw_format(uint32_t el_size_B);
 bool txs_gl_is_native(const struct txs_gl *gl, enum txs_format format, enum txs_target target);
 // Whether the format is an uncompressed one that an integer view can read.
 bool txs_gl_has_raw_bits(const struct txs_gl_format *format);
+bool txs_gl_is_renderable(const struct txs_gl_format *format);
 bool txs_gl_has_depth(const struct txs_gl_format *format);
 bool txs_gl_has_stencil(const struct txs_gl_format *format);
 // All of a level. Its `storage` is zero.
@@ -312,8 +313,6 @@ bool txs_gl_has_whole_pixels(const struct txs_gl_storage *storage, const struct 
 void txs_gl_copy_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage *to_storage,
                         const struct txs_region *to, const struct txs_gl_storage *from_storage,
                         const struct txs_region *from);
-void txs_gl_clear_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
-                         const struct txs_region *region, const uint8_t *bits);
 
 // kernels.c, draw.c: one slice at a time.
 

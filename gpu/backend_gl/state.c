@@ -57,11 +57,11 @@ enum txs_status txs_gl_check(struct txs_gl_queue *queue, enum txs_status status,
     return status;
 }
 
-// The parameters of compressed blocks matter only together with these.
+// With a block size of zero, the other parameters of compressed blocks are ignored.
 struct pixel_store {
     GLenum binding;
     GLenum alignment;
-    GLenum zeroed[6];
+    GLenum zeroed[7];
 };
 
 static void set_pixel_store(struct txs_gl_queue *queue, const struct pixel_store *store, GLuint buffer)
@@ -79,7 +79,7 @@ void txs_gl_set_unpack(struct txs_gl_queue *queue, GLuint buffer)
         GL_PIXEL_UNPACK_BUFFER,
         GL_UNPACK_ALIGNMENT,
         {GL_UNPACK_ROW_LENGTH, GL_UNPACK_IMAGE_HEIGHT, GL_UNPACK_SKIP_PIXELS, GL_UNPACK_SKIP_ROWS,
-         GL_UNPACK_SKIP_IMAGES, GL_UNPACK_SWAP_BYTES},
+         GL_UNPACK_SKIP_IMAGES, GL_UNPACK_SWAP_BYTES, GL_UNPACK_COMPRESSED_BLOCK_SIZE},
     };
     set_pixel_store(queue, &unpack, buffer);
 }
@@ -90,7 +90,7 @@ void txs_gl_set_pack(struct txs_gl_queue *queue, GLuint buffer)
         GL_PIXEL_PACK_BUFFER,
         GL_PACK_ALIGNMENT,
         {GL_PACK_ROW_LENGTH, GL_PACK_IMAGE_HEIGHT, GL_PACK_SKIP_PIXELS, GL_PACK_SKIP_ROWS,
-         GL_PACK_SKIP_IMAGES, GL_PACK_SWAP_BYTES},
+         GL_PACK_SKIP_IMAGES, GL_PACK_SWAP_BYTES, GL_PACK_COMPRESSED_BLOCK_SIZE},
     };
     set_pixel_store(queue, &pack, buffer);
 }
