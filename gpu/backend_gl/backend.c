@@ -139,6 +139,7 @@ static void query_limits(struct txs_gl_limits *limits)
                               txs_gl_has_extension("GL_EXT_texture_filter_minmax"),
         .has_stencil_export = txs_gl_has_extension("GL_ARB_shader_stencil_export"),
         .has_depth_bounds = txs_gl_has_extension("GL_EXT_depth_bounds_test"),
+        .has_unclamped_depth = txs_gl_has_extension("GL_NV_depth_buffer_float"),
         .is_compatibility = get_integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT,
         // This decides only speed. Timing a kernel instead would cost such a renderer a long compilation.
         .is_software = renderer && (strstr(renderer, "llvmpipe") || strstr(renderer, "SwiftShader")),

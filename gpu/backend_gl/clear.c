@@ -1,7 +1,6 @@
 // Exact clears, masked or not.
 #include "gpu/backend_gl/private.h"
 
-#include <float.h>
 #include <string.h>
 
 // A clear in the terms of glClearBuffer. Colours are cleared through their integer view.
@@ -31,21 +30,17 @@ static bool is_all(const uint8_t *mask, uint32_t el_size_B, uint8_t value)
     return true;
 }
 
-// Whether every driver turns a float back into just these bits.
+// Only 0 and 1 are sure to survive: a driver may clear by drawing, through its viewport transform.
 static bool to_exact_float(const struct txs_format_info *info, uint32_t bits, float *depth)
 {
-    uint8_t width = info->components[0].bits;
-    if (info->numeric == TXS_NUMERIC_SFLOAT) {
-        memcpy(depth, &bits, sizeof *depth);
-        // Values near the ends of the range might be convert.comp's stand-ins.
-        return bits == 0 || *depth == 1 || (*depth >= 2 * FLT_MIN && *depth <= 1 - 4 * FLT_EPSILON);
-    }
+    const uint32_t float_one = 0x3f800000;
     *depth = bits ? 1 : 0;
-    return bits == 0 || bits == (1U << width) - 1;
+    return bits == 0 ||
+           bits == (info->numeric == TXS_NUMERIC_SFLOAT ? float_one : (1U << info->components[0].bits) - 1);
 }
 
 static bool to_depth_stencil_clear(const struct txs_gl_storage *storage, uint64_t bits, uint64_t mask,
-                                struct attachment_clear *clear)
+                                   struct attachment_clear *clear)
 {
     const struct txs_gl_format *format = &storage->plan.format;
     struct txs_component depth = storage->info->components[0];
@@ -58,8 +53,7 @@ static bool to_depth_stencil_clear(const struct txs_gl_storage *storage, uint64_
         .stencil = (GLint)((bits & stencil_field) >> stencil_shift),
         .stencil_mask = (GLuint)((mask & stencil_field) >> stencil_shift),
     };
-    // Unused bits are zero until the twin has been given others.
-    if ((bits & mask & ~(depth_field | stencil_field)) || (storage->twin_in_use && stencil_field))
+    if (bits & mask & ~(depth_field | stencil_field))
         return false;
     return !clear->has_depth ||
            to_exact_float(storage->info, (uint32_t)((bits & depth_field) >> depth.shift), &clear->depth);
@@ -85,46 +79,68 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
 }
 
 // Whether GL's own clear is exact. glClearTexSubImage is not: Mesa takes a view's value through floats.
-static bool to_attachment_clear(const struct txs_gl *gl, const struct txs_gl_storage *storage, const uint8_t *bits,
-                                const uint8_t *mask, struct attachment_clear *clear)
+static bool to_attachment_clear(const struct txs_gl *gl, const struct txs_gl_storage *storage,
+                                const uint8_t *bits, const uint8_t *mask, struct attachment_clear *clear)
 {
     const struct txs_gl_format *format = &storage->plan.format;
     uint32_t el_size_B = storage->info->el_size_B;
     if (txs_gl_has_depth(format) || txs_gl_has_stencil(format))
-        return to_depth_stencil_clear(storage, load_element(bits, el_size_B), load_element(mask, el_size_B), clear);
+        return to_depth_stencil_clear(storage, load_element(bits, el_size_B), load_element(mask, el_size_B),
+                                      clear);
     *clear = (struct attachment_clear){.has_color = true};
     memcpy(clear->color, bits, el_size_B);
     return is_all(mask, el_size_B, 0xff) && gl->routes[TXS_GL_FORMAT_VIEWS] && !format->conversion &&
            txs_gl_has_raw_bits(format) && txs_gl_is_renderable(format);
 }
 
-static enum txs_status clear_band(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
-                                  const struct txs_region *band, const uint8_t *bits, const uint8_t *mask)
+// Gives the band's guest bits, with the clear applied.
+static enum txs_status fill_rows(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                 const struct txs_region *band, const uint8_t *bits, const uint8_t *mask,
+                                 struct txs_gl_place *rows)
 {
     uint32_t el_size_B = storage->info->el_size_B;
-    if (txs_gl_is_image(storage) && !storage->plan.format.conversion)
-        return txs_gl_fill(queue, (struct txs_gl_end){.storage = storage, .region = band}, el_size_B,
-                           band->width_el, band->height_el, bits, mask);
-    struct txs_gl_place rows;
-    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_REGION, band->width_el * el_size_B, band->height_el, &rows));
+    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_REGION, band->width_el * el_size_B, band->height_el, rows));
     if (!is_all(mask, el_size_B, 0xff))
-        TXS_TRY(txs_gl_read_region(queue, &rows, storage, band));
-    TXS_TRY(txs_gl_fill(queue, (struct txs_gl_end){.place = &rows}, el_size_B, band->width_el,
-                        band->height_el, bits, mask));
-    return txs_gl_write_region(queue, storage, band, &rows);
+        TXS_TRY(txs_gl_read_region(queue, rows, storage, band));
+    return txs_gl_fill(queue, (struct txs_gl_end){.place = rows}, el_size_B, band->width_el, band->height_el,
+                       bits, mask);
+}
+
+static bool can_fill(const struct txs_gl_storage *storage)
+{
+    return txs_gl_is_image(storage) && !storage->plan.format.conversion;
+}
+
+// With `only_twin` the texture is left to the caller.
+static enum txs_status clear_band(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                  const struct txs_region *band, const uint8_t *bits, const uint8_t *mask,
+                                  bool only_twin)
+{
+    if (can_fill(storage))
+        return txs_gl_fill(queue, (struct txs_gl_end){.storage = storage, .region = band},
+                           storage->info->el_size_B, band->width_el, band->height_el, bits, mask);
+    struct txs_gl_place rows;
+    TXS_TRY(fill_rows(queue, storage, band, bits, mask, &rows));
+    return only_twin ? txs_gl_convert(queue, storage, band, &rows, &rows, true)
+                     : txs_gl_write_region(queue, storage, band, &rows);
 }
 
 enum txs_status txs_gl_clear_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *region, const uint8_t *bits, const uint8_t *mask)
 {
-    if (is_all(mask, storage->info->el_size_B, 0) )
+    if (is_all(mask, storage->info->el_size_B, 0))
         return TXS_OK;
+    // On a GPU a kernel is as fast as a clear, and disturbs less of the host's state.
     struct attachment_clear clear;
-    if (txs_gl_has_whole_pixels(storage, region) && to_attachment_clear(queue->gl, storage, bits, mask, &clear)) {
-        clear_attachment(queue, storage, region, &clear);
-        return TXS_OK;
+    bool by_attachment = !(can_fill(storage) && queue->gl->routes[TXS_GL_DEVICE_ROUTE]) &&
+                         txs_gl_has_whole_pixels(storage, region) &&
+                         to_attachment_clear(queue->gl, storage, bits, mask, &clear);
+    // A twin gives its unused bits only to texels that equal its own, so it must be cleared too.
+    if (!by_attachment || (storage->twin_in_use && txs_gl_has_stencil(&storage->plan.format))) {
+        for (struct txs_region band = {0}; txs_gl_next_band(storage, region, 0, &band);)
+            TXS_TRY(clear_band(queue, storage, &band, bits, mask, by_attachment));
     }
-    for (struct txs_region band = {0}; txs_gl_next_band(storage, region, 0, &band);)
-        TXS_TRY(clear_band(queue, storage, &band, bits, mask));
+    if (by_attachment)
+        clear_attachment(queue, storage, region, &clear);
     return TXS_OK;
 }

@@ -292,6 +292,21 @@ static void plan_samples(const struct txs_gl *gl, const struct txs_storage_desc 
     }
 }
 
+static void plan_depth(const struct txs_gl *gl, struct txs_gl_plan *plan)
+{
+    struct txs_gl_format *format = &plan->format;
+    // Samples can be reached only as floats, and drivers round between those and 24 bits as they like.
+    if (plan->samples > 1 && format->internal_format == GL_DEPTH24_STENCIL8)
+        format->internal_format = GL_DEPTH32F_STENCIL8;
+    // Samples are written by gl_FragDepth, which is clamped on every driver.
+    if (plan->samples == 1 && format->internal_format == GL_DEPTH_COMPONENT32F &&
+        !gl->routes[TXS_GL_DEPTH_TWIN]) {
+        format->conversion = TXS_GL_CONVERT_NONE;
+        if (gl->limits.has_unclamped_depth)
+            format->internal_format = GL_DEPTH_COMPONENT32F_NV;
+    }
+}
+
 enum txs_status txs_gl_plan(const struct txs_gl *gl, const struct txs_storage_desc *desc,
                             struct txs_gl_plan *plan)
 {
@@ -303,17 +318,9 @@ enum txs_status txs_gl_plan(const struct txs_gl *gl, const struct txs_storage_de
     plan->host_el_size_B = txs_format_info(held)->el_size_B;
     plan_samples(gl, desc, plan);
 
-    // Samples can be reached only as floats, and drivers round between those and 24 bits as they like.
-    if (plan->samples > 1 && plan->format.internal_format == GL_DEPTH24_STENCIL8)
-        plan->format.internal_format = GL_DEPTH32F_STENCIL8;
     if (plan->format.conversion == TXS_GL_CONVERT_NIBBLES)
         plan->host_el_size_B *= 2;
-    if (plan->format.conversion == TXS_GL_CONVERT_FLOAT_DEPTH) {
-        // gl_FragDepth, which writes samples, is clamped on every driver.
-        plan->clamps_depth = gl->routes[TXS_GL_DEPTH_TWIN] || plan->samples > 1;
-        if (!plan->clamps_depth && !txs_gl_has_stencil(&plan->format))
-            plan->format.conversion = TXS_GL_CONVERT_NONE;
-    }
+    plan_depth(gl, plan);
     return fits(&gl->limits, desc->target, plan, desc->slices) ? TXS_OK : TXS_ERR_UNSUPPORTED;
 }
 

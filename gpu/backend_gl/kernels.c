@@ -185,8 +185,7 @@ enum txs_status txs_gl_convert(struct txs_gl_queue *queue, const struct txs_gl_s
         txs_gl_define(&defines, "#define RED_SHIFT %d\n#define GREEN_SHIFT %d\n",
                       storage->info->components[0].shift, storage->info->components[1].shift);
     if (storage->twin)
-        txs_gl_define(&defines, "#define CLAMPS_DEPTH %d\n#define HAS_STENCIL %d\n", plan->clamps_depth,
-                      txs_gl_has_stencil(&plan->format));
+        txs_gl_define(&defines, "#define HAS_STENCIL %d\n", txs_gl_has_stencil(&plan->format));
     TXS_TRY(txs_gl_use_kernel(queue, convert_comp, defines.text));
 
     TXS_TRY(txs_gl_bind_plane(queue, to_host ? FROM_BINDING : TO_BINDING, to_host ? FROM_PLANE : TO_PLANE,

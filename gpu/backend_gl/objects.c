@@ -127,7 +127,8 @@ struct txs_gl_object txs_gl_make_buffer(uint64_t size_B, bool mapped)
     GLsizeiptr rounded_B = (GLsizeiptr)txs_round_up(size_B, BUFFER_GRAIN_B);
     struct txs_gl_object object = {.kind = TXS_GL_BUFFER, .size_B = (uint64_t)rounded_B};
     glCreateBuffers(1, &object.name);
-    glNamedBufferStorage(object.name, rounded_B, NULL, mapped ? access | GL_CLIENT_STORAGE_BIT : 0);
+    glNamedBufferStorage(object.name, rounded_B, NULL,
+                         mapped ? access | GL_CLIENT_STORAGE_BIT : GL_DYNAMIC_STORAGE_BIT);
     if (mapped)
         object.mapping = glMapNamedBufferRange(object.name, 0, rounded_B, access);
     return object;

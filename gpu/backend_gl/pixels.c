@@ -2,7 +2,6 @@
 #include "gpu/backend_gl/private.h"
 
 #include <limits.h>
-#include <string.h>
 
 // A region in GL's terms.
 struct box {
@@ -28,7 +27,8 @@ static bool may_be_converted(const struct txs_gl_storage *storage)
 
 static struct port open_port(struct txs_gl *gl, struct txs_gl_storage *storage)
 {
-    if (may_be_converted(storage) && txs_gl_has_raw_bits(&storage->plan.format) && !gl->routes[TXS_GL_PARENT_TRANSFERS])
+    if (may_be_converted(storage) && txs_gl_has_raw_bits(&storage->plan.format) &&
+        !gl->routes[TXS_GL_PARENT_TRANSFERS])
         return (struct port){txs_gl_raw_view(gl, storage), txs_gl_raw_target(storage),
                              txs_gl_raw_format(storage->plan.host_el_size_B)};
     return (struct port){storage->texture, storage->target, storage->plan.format};
@@ -56,9 +56,10 @@ static struct box to_box(const struct txs_gl_storage *storage, const struct txs_
     };
 }
 
-static uint64_t slice_size_B(const struct txs_gl_storage *storage, const struct txs_region *region)
+static uint64_t size_B(const struct txs_gl_storage *storage, const struct txs_region *region)
 {
-    return (uint64_t)region->width_el * region->height_el * storage->plan.host_el_size_B;
+    return (uint64_t)region->width_el * region->height_el * region->slice_count *
+           storage->plan.host_el_size_B;
 }
 
 static uint32_t slices_per_call(const struct txs_gl *gl, GLenum target, const struct txs_region *region)
@@ -66,16 +67,16 @@ static uint32_t slices_per_call(const struct txs_gl *gl, GLenum target, const st
     return target == GL_TEXTURE_CUBE_MAP && gl->routes[TXS_GL_ONE_CUBE_FACE] ? 1 : region->slice_count;
 }
 
-static void write_box(const struct port *port, const struct box *b, GLsizei size_B, const void *data)
+static void write_box(const struct port *port, const struct box *b, GLsizei data_B, const void *data)
 {
     const struct txs_gl_format *format = &port->format;
     bool is_flat = port->target == GL_TEXTURE_2D || port->target == GL_TEXTURE_1D_ARRAY;
     if (!format->transfer_format && is_flat)
         glCompressedTextureSubImage2D(port->texture, b->level, b->x, b->y, b->width, b->height,
-                                      format->internal_format, size_B, data);
+                                      format->internal_format, data_B, data);
     else if (!format->transfer_format)
         glCompressedTextureSubImage3D(port->texture, b->level, b->x, b->y, b->z, b->width, b->height,
-                                      b->depth, format->internal_format, size_B, data);
+                                      b->depth, format->internal_format, data_B, data);
     else if (port->target == GL_TEXTURE_1D)
         glTextureSubImage1D(port->texture, b->level, b->x, b->width, format->transfer_format,
                             format->transfer_type, data);
@@ -87,67 +88,101 @@ static void write_box(const struct port *port, const struct box *b, GLsizei size
                             format->transfer_format, format->transfer_type, data);
 }
 
-void txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
-                         const struct txs_region *to, const struct txs_gl_place *from)
+// `address` is in client memory, or an offset in the bound pixel buffer.
+static void write_boxes(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                        const struct txs_region *to, uintptr_t address)
 {
     struct port port = open_port(queue->gl, storage);
     struct txs_region part = *to;
     part.slice_count = slices_per_call(queue->gl, port.target, to);
-    uint64_t size_B = slice_size_B(storage, to) * part.slice_count;
-    txs_gl_set_unpack(queue, from->buffer);
-    for (uint64_t offset_B = from->offset_B; part.slice < to->slice + to->slice_count; offset_B += size_B) {
+    for (; part.slice < to->slice + to->slice_count; part.slice += part.slice_count) {
         struct box box = to_box(storage, &part, port.target);
-        write_box(&port, &box, (GLsizei)size_B, (const void *)(uintptr_t)offset_B);
-        part.slice += part.slice_count;
+        write_box(&port, &box, (GLsizei)size_B(storage, &part), (const void *)address);
+        address += (uintptr_t)size_B(storage, &part);
     }
 }
 
-// Sets the pack state, and returns what GL then takes as the address of the place.
-static uintptr_t begin_read(struct txs_gl_queue *queue, const struct txs_gl_place *to)
+enum txs_status txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                    const struct txs_region *to, const struct txs_gl_place *from)
 {
-    // A read into client memory waits for the GPU, which the main queue must not do to a real one.
-    const struct txs_gl *gl = queue->gl;
-    bool may_wait = gl->limits.is_software || queue == &gl->queues[TXS_QUEUE_WORKER];
-    bool to_client = to->mapping && may_wait && gl->routes[TXS_GL_CLIENT_READBACK];
-    txs_gl_set_pack(queue, to_client ? 0 : to->buffer);
-    return (to_client ? (uintptr_t)to->mapping : 0) + (uintptr_t)to->offset_B;
+    bool from_client = queue->gl->routes[TXS_GL_CLIENT_UPLOADS];
+    txs_gl_set_unpack(queue, from_client ? 0 : from->buffer);
+    if (!from_client || from->mapping) {
+        write_boxes(queue, storage, to,
+                    (from_client ? (uintptr_t)from->mapping : 0) + (uintptr_t)from->offset_B);
+        return TXS_OK;
+    }
+    void *rows = malloc(size_B(storage, to));
+    if (!rows)
+        return TXS_ERR_NO_MEMORY;
+    glGetNamedBufferSubData(from->buffer, (GLintptr)from->offset_B, (GLsizeiptr)size_B(storage, to), rows);
+    write_boxes(queue, storage, to, (uintptr_t)rows);
+    free(rows);
+    return TXS_OK;
 }
 
+typedef bool reader(struct txs_gl_queue *queue, uintptr_t address, struct txs_gl_storage *storage,
+                    const struct txs_region *from);
+
 // False if the driver refuses, as Intel's Arc driver is reported to.
-static bool read_part(struct txs_gl_queue *queue, const struct txs_gl_place *to, const struct port *port,
-                      const struct txs_gl_storage *storage, const struct txs_region *from)
+static bool read_boxes(struct txs_gl_queue *queue, uintptr_t address, struct txs_gl_storage *storage,
+                       const struct txs_region *from)
 {
+    struct port port = open_port(queue->gl, storage);
     struct txs_region part = *from;
-    part.slice_count = slices_per_call(queue->gl, port->target, from);
-    GLsizei size_B = (GLsizei)(slice_size_B(storage, from) * part.slice_count);
-    uintptr_t address = begin_read(queue, to);
+    part.slice_count = slices_per_call(queue->gl, port.target, from);
+    GLsizei part_B = (GLsizei)size_B(storage, &part);
     txs_gl_collect_errors(queue);
     for (; part.slice < from->slice + from->slice_count; part.slice += part.slice_count) {
-        struct box b = to_box(storage, &part, port->target);
-        if (port->format.transfer_format)
-            glGetTextureSubImage(port->texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
-                                 port->format.transfer_format, port->format.transfer_type, size_B,
+        struct box b = to_box(storage, &part, port.target);
+        if (port.format.transfer_format)
+            glGetTextureSubImage(port.texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
+                                 port.format.transfer_format, port.format.transfer_type, part_B,
                                  (void *)address);
         else
-            glGetCompressedTextureSubImage(port->texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
-                                           size_B, (void *)address);
+            glGetCompressedTextureSubImage(port.texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
+                                           part_B, (void *)address);
         if (txs_gl_was_refused(queue))
             return false;
-        address += (uintptr_t)size_B;
+        address += (uintptr_t)part_B;
     }
     return true;
 }
 
-static void read_level(struct txs_gl_queue *queue, const struct txs_gl_place *to, const struct port *port,
-                       uint32_t level, uint64_t size_B)
+static bool read_level(struct txs_gl_queue *queue, uintptr_t address, struct txs_gl_storage *storage,
+                       const struct txs_region *level)
 {
-    void *address = (void *)begin_read(queue, to);
-    GLsizei room_B = (GLsizei)txs_min64(size_B, INT_MAX);
-    if (port->format.transfer_format)
-        glGetTextureImage(port->texture, (GLint)level, port->format.transfer_format,
-                          port->format.transfer_type, room_B, address);
+    struct port port = open_port(queue->gl, storage);
+    GLsizei room_B = (GLsizei)txs_min64(size_B(storage, level), INT_MAX);
+    if (port.format.transfer_format)
+        glGetTextureImage(port.texture, (GLint)level->level, port.format.transfer_format,
+                          port.format.transfer_type, room_B, (void *)address);
     else
-        glGetCompressedTextureImage(port->texture, (GLint)level, room_B, address);
+        glGetCompressedTextureImage(port.texture, (GLint)level->level, room_B, (void *)address);
+    return true;
+}
+
+// TXS_ERR_UNSUPPORTED if the driver refuses.
+static enum txs_status read_with(reader *read, struct txs_gl_queue *queue, const struct txs_gl_place *to,
+                                 struct txs_gl_storage *storage, const struct txs_region *from)
+{
+    // A read into client memory waits for the GPU, which the main queue must not do to a real one.
+    const struct txs_gl *gl = queue->gl;
+    bool may_wait = gl->limits.is_software || queue == &gl->queues[TXS_QUEUE_WORKER];
+    bool to_client = may_wait && gl->routes[TXS_GL_CLIENT_READBACK];
+    txs_gl_set_pack(queue, to_client ? 0 : to->buffer);
+    if (!to_client || to->mapping) {
+        uintptr_t address = (to_client ? (uintptr_t)to->mapping : 0) + (uintptr_t)to->offset_B;
+        return read(queue, address, storage, from) ? TXS_OK : TXS_ERR_UNSUPPORTED;
+    }
+    void *rows = malloc(size_B(storage, from));
+    if (!rows)
+        return TXS_ERR_NO_MEMORY;
+    bool done = read(queue, (uintptr_t)rows, storage, from);
+    if (done)
+        glNamedBufferSubData(to->buffer, (GLintptr)to->offset_B, (GLsizeiptr)size_B(storage, from), rows);
+    free(rows);
+    return done ? TXS_OK : TXS_ERR_UNSUPPORTED;
 }
 
 // Takes the rows of `wanted` out of those of `wider`.
@@ -162,14 +197,14 @@ static enum txs_status extract(struct txs_gl_queue *queue, const struct txs_gl_p
     for (; slice.slice < wanted->slice + wanted->slice_count; slice.slice++) {
         struct txs_gl_place source = txs_gl_place_band(from, wider, &slice);
         source.offset_B += (wanted->x_el - wider->x_el) * el_size_B;
-        uint64_t size_B = (uint64_t)width_B * wanted->height_el;
+        uint64_t slice_B = (uint64_t)width_B * wanted->height_el;
         if (wanted->width_el == wider->width_el)
             glCopyNamedBufferSubData(source.buffer, rows.buffer, (GLintptr)source.offset_B,
-                                     (GLintptr)rows.offset_B, (GLsizeiptr)size_B);
+                                     (GLintptr)rows.offset_B, (GLsizeiptr)slice_B);
         else
             TXS_TRY(txs_gl_move(queue, (struct txs_gl_end){.place = &rows},
                                 (struct txs_gl_end){.place = &source}, width_B, wanted->height_el));
-        rows.offset_B += size_B;
+        rows.offset_B += slice_B;
     }
     return TXS_OK;
 }
@@ -191,37 +226,33 @@ static struct txs_region widen_to_blocks(const struct txs_gl_storage *storage,
     return wider;
 }
 
-static enum txs_status scratch_for(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
-                                   const struct txs_region *region, struct txs_gl_place *rows)
+static enum txs_status read_wider(reader *read, struct txs_gl_queue *queue, const struct txs_gl_place *to,
+                                  struct txs_gl_storage *storage, const struct txs_region *wanted,
+                                  const struct txs_region *wider)
 {
-    return txs_gl_scratch(queue, TXS_GL_SCRATCH_LEVEL, region->width_el * storage->plan.host_el_size_B,
-                          (uint64_t)region->height_el * region->slice_count, rows);
+    uint32_t el_size_B = storage->plan.host_el_size_B;
+    if (size_B(storage, wider) == size_B(storage, wanted))
+        return read_with(read, queue, to, storage, wanted);
+    struct txs_gl_place rows;
+    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_LEVEL, wider->width_el * el_size_B,
+                           (uint64_t)wider->height_el * wider->slice_count, &rows));
+    TXS_TRY(read_with(read, queue, &rows, storage, wider));
+    return extract(queue, to, wanted, &rows, wider, el_size_B);
 }
 
 enum txs_status txs_gl_read_pixels(struct txs_gl_queue *queue, const struct txs_gl_place *to,
                                    struct txs_gl_storage *storage, const struct txs_region *from)
 {
     const bool *routes = queue->gl->routes;
-    struct port port = open_port(queue->gl, storage);
-    uint32_t el_size_B = storage->plan.host_el_size_B;
-    struct txs_gl_place rows;
-
-    if (!routes[TXS_GL_WHOLE_LEVEL_READS] &&
-        !(routes[TXS_GL_WHOLE_LEVEL_DEPTH_READS] && txs_gl_has_depth(&port.format))) {
-        struct txs_region wider = widen_to_blocks(storage, from);
-        if (memcmp(&wider, from, sizeof wider) == 0) {
-            if (read_part(queue, to, &port, storage, from))
-                return TXS_OK;
-        } else {
-            TXS_TRY(scratch_for(queue, storage, &wider, &rows));
-            if (read_part(queue, &rows, &port, storage, &wider))
-                return extract(queue, to, from, &rows, &wider, el_size_B);
-        }
+    bool has_depth = txs_gl_has_depth(&storage->plan.format);
+    if (!routes[TXS_GL_WHOLE_LEVEL_READS] && !(routes[TXS_GL_WHOLE_LEVEL_DEPTH_READS] && has_depth)) {
+        struct txs_region blocks = widen_to_blocks(storage, from);
+        enum txs_status status = read_wider(read_boxes, queue, to, storage, from, &blocks);
+        if (status != TXS_ERR_UNSUPPORTED)
+            return status;
     }
     struct txs_region level = txs_gl_level(storage, from->level);
-    TXS_TRY(scratch_for(queue, storage, &level, &rows));
-    read_level(queue, &rows, &port, from->level, slice_size_B(storage, &level) * level.slice_count);
-    return extract(queue, to, from, &rows, &level, el_size_B);
+    return read_wider(read_level, queue, to, storage, from, &level);
 }
 
 bool txs_gl_has_whole_pixels(const struct txs_gl_storage *storage, const struct txs_region *region)

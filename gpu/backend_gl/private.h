@@ -16,11 +16,13 @@
 // The order is the order of probing: a probe may rely on the routes above its own.
 enum txs_gl_route_id {
     TXS_GL_DEVICE_ROUTE,
+    TXS_GL_CLIENT_READBACK,
     TXS_GL_WHOLE_LEVEL_READS,
     TXS_GL_WHOLE_LEVEL_DEPTH_READS,
     TXS_GL_NATIVE_S3TC,
     TXS_GL_ONE_CUBE_FACE,
     TXS_GL_CUBES_AS_ARRAYS,
+    TXS_GL_CLIENT_UPLOADS,
     TXS_GL_PARENT_TRANSFERS,
     TXS_GL_FORMAT_VIEWS,
     TXS_GL_NATIVE_ETC2,
@@ -29,12 +31,12 @@ enum txs_gl_route_id {
     TXS_GL_ASTC_COMPUTE,
     TXS_GL_DEPTH_TWIN,
     TXS_GL_SHADER_TRANSFERS,
+    TXS_GL_DEPTH24_SHADERS,
     TXS_GL_RESET_SCISSOR,
     TXS_GL_COLOR_IMAGE_COPIES,
     TXS_GL_DEPTH_IMAGE_COPIES,
     TXS_GL_COMPRESSED_IMAGE_COPIES,
     TXS_GL_NATIVE_MULTISAMPLE,
-    TXS_GL_CLIENT_READBACK,
     TXS_GL_ROUTE_COUNT,
 };
 
@@ -66,7 +68,6 @@ struct txs_gl_plan {
     uint8_t samples_x; // Elements in one of its pixels.
     uint8_t samples_y;
     bool decoded;
-    bool clamps_depth;
 };
 
 struct txs_gl_storage {
@@ -177,6 +178,7 @@ struct txs_gl_limits {
     bool has_min_max_filter;
     bool has_stencil_export;
     bool has_depth_bounds;
+    bool has_unclamped_depth;
     bool is_compatibility;
     bool is_software;
 };
@@ -192,6 +194,7 @@ struct txs_gl {
     bool routes[TXS_GL_ROUTE_COUNT];
     bool forced_routes[TXS_GL_ROUTE_COUNT];
     const char *route_reasons[TXS_GL_ROUTE_COUNT];
+    bool depth24_probed;
     struct txs_gl_queue queues[2]; // By enum txs_queue.
     struct txs_gl_fences fences;
     struct txs_gl_decoder *decoder;
@@ -304,8 +307,8 @@ void txs_gl_delete_programs(struct txs_gl_queue *queue);
 
 // pixels.c: between a texture and tightly packed rows of host bits. Not for multisampled textures.
 
-void txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
-                         const struct txs_region *to, const struct txs_gl_place *from);
+enum txs_status txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                    const struct txs_region *to, const struct txs_gl_place *from);
 enum txs_status txs_gl_read_pixels(struct txs_gl_queue *queue, const struct txs_gl_place *to,
                                    struct txs_gl_storage *storage, const struct txs_region *from);
 // Whether a region has all the samples of its pixels, and no block that its level cuts off.
@@ -392,5 +395,7 @@ enum txs_status txs_gl_finish(void *user, enum txs_queue queue, uint64_t timeout
 enum txs_status txs_gl_choose_routes(struct txs_gl *gl, const char *forced);
 // Decides each route that is not forced.
 enum txs_status txs_gl_probe_routes(struct txs_gl *gl);
+// Decides TXS_GL_DEPTH24_SHADERS, unless that is done. It compiles shaders, so it waits for the first need.
+void txs_gl_probe_depth24(struct txs_gl *gl);
 
 #endif

@@ -152,8 +152,7 @@ enum txs_status txs_gl_scratch(struct txs_gl_queue *queue, enum txs_gl_scratch w
         uint64_t wanted_B =
             txs_round_up(txs_max64(width_B * rows, *size_B + *size_B / 2), MIN_SCRATCH_SIZE_B);
         glDeleteBuffers(1, name);
-        glCreateBuffers(1, name);
-        glNamedBufferStorage(*name, (GLsizeiptr)wanted_B, NULL, GL_DYNAMIC_STORAGE_BIT);
+        *name = txs_gl_make_buffer(wanted_B, false).name;
         *size_B = 0;
         TXS_TRY(txs_gl_check(queue, TXS_OK, "making a scratch buffer"));
         *size_B = wanted_B;

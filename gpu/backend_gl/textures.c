@@ -209,6 +209,8 @@ void txs_gl_delete_texture(const struct txs_gl_object *object)
 enum txs_status txs_gl_create_storage(void *user, txs_object id, const struct txs_storage_desc *desc)
 {
     struct txs_gl *gl = user;
+    if (txs_format_info(desc->format) && txs_format_info(desc->format)->components[0].bits == 24)
+        txs_gl_probe_depth24(gl);
     struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
     struct txs_gl_object object;
     enum txs_status status = txs_gl_make_storage(gl, desc, &object);

@@ -66,19 +66,24 @@ static bool can_use_shader(const struct txs_gl *gl, const struct txs_gl_storage 
         return false;
     if (txs_gl_has_raw_bits(&plan->format))
         return !writes || txs_gl_is_image(storage);
-    // Shaders clamp a depth that pixel transfers may keep.
-    bool holds_any_float = storage->info->numeric == TXS_NUMERIC_SFLOAT && !plan->clamps_depth;
-    return gl->routes[TXS_GL_SHADER_TRANSFERS] && !holds_any_float;
+    if (storage->info->numeric == TXS_NUMERIC_SFLOAT && !storage->twin)
+        return false; // Only pixel transfers are known to keep any float.
+    if (storage->info->components[0].bits == 24)
+        return gl->routes[TXS_GL_DEPTH24_SHADERS];
+    return gl->routes[TXS_GL_SHADER_TRANSFERS];
 }
 
-// Copy engines are best at crossing the bus, and shaders at everything on the device.
+// Copy engines are best at crossing the bus, and shaders at everything on the device. But NVIDIA's driver
+// moves depth with stencil, and packed colours, on the CPU: ten times slower, and only once the GPU is idle.
 static bool uses_shader(const struct txs_gl *gl, const struct txs_gl_storage *storage,
                         const struct txs_region *region, const struct txs_gl_place *place, bool writes)
 {
+    const struct txs_gl_format *format = &storage->plan.format;
     if (storage->plan.samples > 1)
         return true;
-    bool pays = (!place->mapping && gl->routes[TXS_GL_DEVICE_ROUTE]) || !is_tight(place, storage, region);
-    return pays && can_use_shader(gl, storage, writes);
+    bool suits_copy_engine = txs_gl_has_raw_bits(format) || format->transfer_format == GL_DEPTH_COMPONENT;
+    bool pays = gl->routes[TXS_GL_DEVICE_ROUTE] && (!place->mapping || !suits_copy_engine);
+    return (pays || !is_tight(place, storage, region)) && can_use_shader(gl, storage, writes);
 }
 
 static bool is_one_transfer(const struct txs_gl *gl, const struct txs_gl_storage *storage,
@@ -94,8 +99,7 @@ static enum txs_status write_rows(struct txs_gl_queue *queue, struct txs_gl_stor
 {
     if (storage->plan.decoded)
         return txs_gl_decode(queue, storage, to, from);
-    txs_gl_write_pixels(queue, storage, to, from);
-    return TXS_OK;
+    return txs_gl_write_pixels(queue, storage, to, from);
 }
 
 static struct txs_gl_end in_plane(const struct txs_gl_place *place)

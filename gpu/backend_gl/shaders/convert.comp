@@ -44,7 +44,7 @@ const uint SMALLEST_NORMAL = 0x00800000u;
 // draw or a clear to 0 or 1 is not mistaken for an untouched texel.
 uint held(uint depth)
 {
-    if (CLAMPS_DEPTH == 0 || depth == 0u || (depth >= SMALLEST_NORMAL && depth <= ONE))
+    if (depth == 0u || (depth >= SMALLEST_NORMAL && depth <= ONE))
         return depth;
     return depth > ONE && depth < SIGN ? ONE - 3u : SMALLEST_NORMAL + 3u;
 }

@@ -24,7 +24,7 @@ void store_bits(uint index, uint bits, uint mask)
 
 uint load_word(uint x_B, uint y_el, uint count)
 {
-    if (is_word_aligned(from_plane) && (x_B & 3u) == 0u)
+    if (is_aligned_word(from_plane, x_B))
         return from_words[plane_offset(from_plane, x_B, y_el) >> 2] & low_bytes(count);
     uint word = 0u;
     for (uint i = 0u; i < count; i++) {
@@ -37,7 +37,7 @@ uint load_word(uint x_B, uint y_el, uint count)
 // Writes the bits of `mask`, and touches no word of the buffer that holds none of them.
 void store_word(uint x_B, uint y_el, uint word, uint mask)
 {
-    if (is_word_aligned(to_plane) && (x_B & 3u) == 0u) {
+    if (is_aligned_word(to_plane, x_B)) {
         store_bits(plane_offset(to_plane, x_B, y_el) >> 2, word, mask);
         return;
     }

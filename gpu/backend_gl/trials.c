@@ -1,0 +1,234 @@
+#include "gpu/backend_gl/trials.h"
+
+#include <string.h>
+
+#define BUFFER_SIZE_B TXS_MIB
+#define GUARD_SIZE_B 96
+#define GUARD_BYTE 0xa5
+#define TIMING_RUNS 3
+
+// Faults with levels and layers show only away from the first, and those with strides only in part of
+// several.
+#define LEVEL 1
+static const struct txs_region whole = {
+    0, LEVEL, 0, 0, 0, TXS_GL_TRIAL_SIZE_EL, TXS_GL_TRIAL_SIZE_EL, TXS_GL_TRIAL_SLICES};
+static const struct txs_region part = {0, LEVEL, 0, 3, 2, TXS_GL_TRIAL_SIZE_EL, 4, 2};
+
+enum txs_status txs_gl_open_lab(struct txs_gl *gl, struct txs_gl_lab *lab)
+{
+    *lab = (struct txs_gl_lab){.gl = gl, .queue = txs_gl_begin(gl, TXS_QUEUE_MAIN)};
+    lab->buffer = txs_gl_make_buffer(BUFFER_SIZE_B, true);
+    enum txs_status status = txs_gl_check(lab->queue, TXS_OK, "making the probes' buffer");
+    if (status != TXS_OK)
+        txs_gl_close_lab(lab);
+    return status;
+}
+
+void txs_gl_close_lab(struct txs_gl_lab *lab)
+{
+    glDeleteBuffers(1, &lab->buffer.name);
+}
+
+static uint32_t row_size_B(const struct txs_gl_lab *lab)
+{
+    return TXS_GL_TRIAL_SIZE_EL * lab->storage->plan.host_el_size_B;
+}
+
+static uint32_t row_count(const struct txs_region *region)
+{
+    return region->height_el * region->slice_count;
+}
+
+static uint8_t *expected_row(struct txs_gl_lab *lab, const struct txs_region *region, uint32_t row)
+{
+    return lab->expected[region->slice + row / region->height_el][region->y_el + row % region->height_el];
+}
+
+static struct txs_gl_place rows_place(const struct txs_gl_lab *lab)
+{
+    return (struct txs_gl_place){.buffer = lab->buffer.name,
+                                 .mapping = lab->buffer.mapping,
+                                 .offset_B = GUARD_SIZE_B,
+                                 .plane.row_stride_B = row_size_B(lab)};
+}
+
+// Random, but for what only a twin could keep.
+static uint8_t pattern_byte(struct txs_gl_lab *lab, uint32_t offset_B)
+{
+    lab->random = lab->random * 1664525 + 1013904223;
+    uint8_t byte = (uint8_t)(lab->random >> 24);
+    uint32_t index = offset_B % lab->storage->plan.host_el_size_B;
+    if (lab->storage->twin && index == 3)
+        return 1 + byte % 0x3e; // An exponent of a float below 1.
+    return lab->storage->twin && index > 4 ? 0 : byte;
+}
+
+// Expects new bytes of a region, and lays them out for an upload.
+static struct txs_gl_place invent(struct txs_gl_lab *lab, const struct txs_region *region)
+{
+    struct txs_gl_place place = rows_place(lab);
+    glFinish();
+    for (uint32_t row = 0; row < row_count(region); row++) {
+        uint8_t *bytes = expected_row(lab, region, row);
+        for (uint32_t i = 0; i < row_size_B(lab); i++)
+            bytes[i] = pattern_byte(lab, i);
+        memcpy(place.mapping + place.offset_B + row * row_size_B(lab), bytes, row_size_B(lab));
+    }
+    return place;
+}
+
+static bool upload(struct txs_gl_lab *lab, const struct txs_region *region)
+{
+    struct txs_gl_place place = invent(lab, region);
+    return txs_gl_write_pixels(lab->queue, lab->storage, region, &place) == TXS_OK;
+}
+
+static struct txs_gl_place guard(const struct txs_gl_lab *lab, const struct txs_region *region)
+{
+    glFinish();
+    memset(lab->buffer.mapping, GUARD_BYTE, row_count(region) * row_size_B(lab) + 2 * GUARD_SIZE_B);
+    return rows_place(lab);
+}
+
+// Whether the buffer holds the region, and nothing has been written around it.
+static bool has_arrived(struct txs_gl_lab *lab, const struct txs_region *region)
+{
+    const uint8_t *rows = lab->buffer.mapping + GUARD_SIZE_B;
+    uint32_t el_size_B = lab->storage->plan.host_el_size_B;
+    uint32_t used_B = lab->storage->twin && el_size_B == 8 ? 5 : el_size_B;
+    bool same = true;
+    glFinish();
+    for (uint32_t i = 0; i < GUARD_SIZE_B; i++)
+        same &= lab->buffer.mapping[i] == GUARD_BYTE &&
+                rows[row_count(region) * row_size_B(lab) + i] == GUARD_BYTE;
+    for (uint32_t row = 0; row < row_count(region); row++) {
+        for (uint32_t x_B = 0; x_B < row_size_B(lab); x_B += el_size_B)
+            same &=
+                memcmp(rows + row * row_size_B(lab) + x_B, expected_row(lab, region, row) + x_B, used_B) == 0;
+    }
+    return same;
+}
+
+static bool reads_back(struct txs_gl_lab *lab, const struct txs_region *region)
+{
+    struct txs_gl_place place = guard(lab, region);
+    return txs_gl_read_pixels(lab->queue, &place, lab->storage, region) == TXS_OK && has_arrived(lab, region);
+}
+
+bool txs_gl_try_transfers(struct txs_gl_lab *lab)
+{
+    if (!upload(lab, &part) || !reads_back(lab, &part))
+        return false;
+    // A view that reads and writes the same wrong place agrees with itself, but not with its parent.
+    bool *by_parent = &lab->gl->routes[TXS_GL_PARENT_TRANSFERS];
+    bool was_by_parent = *by_parent;
+    *by_parent = was_by_parent || lab->storage->info->numeric == TXS_NUMERIC_SNORM;
+    bool works = reads_back(lab, &whole);
+    *by_parent = was_by_parent;
+    return works;
+}
+
+bool txs_gl_try_shader_transfers(struct txs_gl_lab *lab)
+{
+    bool works = true;
+    struct txs_region slice = whole;
+    slice.slice_count = 1;
+    for (; works && slice.slice < TXS_GL_TRIAL_SLICES; slice.slice++) {
+        struct txs_gl_place place = invent(lab, &slice);
+        works = txs_gl_draw(lab->queue, lab->storage, &slice, &place) == TXS_OK && reads_back(lab, &slice);
+        place = guard(lab, &slice);
+        works = works &&
+                txs_gl_move(lab->queue, (struct txs_gl_end){.place = &place},
+                            (struct txs_gl_end){.storage = lab->storage, .region = &slice}, row_size_B(lab),
+                            slice.height_el) == TXS_OK &&
+                has_arrived(lab, &slice);
+    }
+    return works;
+}
+
+bool txs_gl_try_copy(struct txs_gl_lab *lab)
+{
+    struct txs_region to = part;
+    to.y_el--;
+    to.slice += part.slice_count;
+    txs_gl_copy_pixels(lab->queue, lab->storage, &to, lab->storage, &part);
+    for (uint32_t row = 0; row < row_count(&part); row++)
+        memcpy(expected_row(lab, &to, row), expected_row(lab, &part, row), row_size_B(lab));
+    return reads_back(lab, &whole);
+}
+
+bool txs_gl_try_scissored_copy(struct txs_gl_lab *lab)
+{
+    glEnable(GL_SCISSOR_TEST);
+    glScissorIndexed(0, 0, 0, 1, 1);
+    lab->queue->changed_state |= TXS_GL_STATE_DRAW;
+    bool works = txs_gl_try_copy(lab);
+    txs_gl_disable_scissor(lab->queue);
+    return works;
+}
+
+bool txs_gl_try_rendering_to_view(struct txs_gl_lab *lab)
+{
+    static const GLuint color[4] = {0x80402010};
+    struct txs_region slice = whole;
+    slice.slice = part.slice;
+    slice.slice_count = 1;
+    txs_gl_attach(lab->queue, lab->storage, &slice);
+    glClearBufferuiv(GL_COLOR, 0, color);
+    txs_gl_detach(lab->queue, lab->storage);
+    for (uint32_t row = 0; row < row_count(&slice); row++) {
+        for (uint32_t x_B = 0; x_B < row_size_B(lab); x_B += sizeof color[0])
+            memcpy(expected_row(lab, &slice, row) + x_B, color, sizeof color[0]);
+    }
+    return reads_back(lab, &whole);
+}
+
+static bool make_storage(struct txs_gl_lab *lab, const struct txs_storage_desc *desc,
+                         struct txs_gl_object *object)
+{
+    txs_gl_begin(lab->gl, TXS_QUEUE_MAIN);
+    if (txs_gl_make_storage(lab->gl, desc, object) != TXS_OK)
+        return false;
+    lab->storage = object->storage;
+    return true;
+}
+
+bool txs_gl_passes(struct txs_gl_lab *lab, txs_gl_trial *trial, enum txs_format format,
+                   enum txs_target target)
+{
+    uint32_t size_px = (uint32_t)TXS_GL_TRIAL_SIZE_EL * txs_format_info(format)->block_width_px << LEVEL;
+    uint32_t slices = target == TXS_TARGET_3D ? TXS_GL_TRIAL_SLICES << LEVEL : TXS_GL_TRIAL_SLICES;
+    struct txs_gl_object object;
+    if (!make_storage(lab,
+                      &(struct txs_storage_desc){format, target, size_px, size_px, slices, LEVEL + 1, 1, 0},
+                      &object))
+        return false;
+    bool works = upload(lab, &whole) && trial(lab);
+    txs_gl_delete_texture(&object);
+    txs_gl_collect_errors(lab->queue);
+    return works && lab->queue->error == GL_NO_ERROR;
+}
+
+uint64_t txs_gl_time_ns(struct txs_gl_lab *lab, enum txs_format format, uint32_t size_px, bool uploads)
+{
+    struct txs_gl_object object;
+    uint64_t best_ns = UINT64_MAX;
+    if (!make_storage(lab, &(struct txs_storage_desc){format, TXS_TARGET_2D, size_px, size_px, 1, 1, 1, 0},
+                      &object))
+        return best_ns;
+    struct txs_region level = txs_gl_level(lab->storage, 0);
+    struct txs_gl_place place = {.buffer = lab->buffer.name, .mapping = lab->buffer.mapping};
+    txs_gl_write_pixels(lab->queue, lab->storage, &level, &place);
+    for (int i = 0; i < TIMING_RUNS; i++) {
+        glFinish();
+        uint64_t start_ns = txs_now_ns();
+        if (uploads)
+            txs_gl_write_pixels(lab->queue, lab->storage, &level, &place);
+        else
+            txs_gl_read_pixels(lab->queue, &place, lab->storage, &level);
+        glFinish();
+        best_ns = txs_min64(best_ns, txs_now_ns() - start_ns);
+    }
+    txs_gl_delete_texture(&object);
+    return best_ns;
+}

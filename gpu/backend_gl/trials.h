@@ -1,0 +1,36 @@
+// Experiments on the driver: our own transfers, run on small textures and compared byte by byte.
+#ifndef TXS_GPU_BACKEND_GL_TRIALS_H
+#define TXS_GPU_BACKEND_GL_TRIALS_H
+
+#include "gpu/backend_gl/private.h"
+
+#define TXS_GL_TRIAL_SIZE_EL 8
+#define TXS_GL_TRIAL_SLICES 6
+
+struct txs_gl_lab {
+    struct txs_gl *gl;
+    struct txs_gl_queue *queue;
+    struct txs_gl_object buffer;
+    uint32_t random;
+    struct txs_gl_storage *storage; // Under trial,
+    // and the host bits that one of its levels should hold.
+    uint8_t expected[TXS_GL_TRIAL_SLICES][TXS_GL_TRIAL_SIZE_EL][TXS_GL_TRIAL_SIZE_EL * TXS_MAX_EL_SIZE_B];
+};
+
+enum txs_status txs_gl_open_lab(struct txs_gl *gl, struct txs_gl_lab *lab);
+void txs_gl_close_lab(struct txs_gl_lab *lab);
+
+typedef bool txs_gl_trial(struct txs_gl_lab *lab);
+txs_gl_trial txs_gl_try_transfers;
+txs_gl_trial txs_gl_try_shader_transfers;
+txs_gl_trial txs_gl_try_copy;
+txs_gl_trial txs_gl_try_scissored_copy;
+txs_gl_trial txs_gl_try_rendering_to_view;
+
+// Runs a trial on a fresh storage, by the routes as they stand. An OpenGL error fails it.
+bool txs_gl_passes(struct txs_gl_lab *lab, txs_gl_trial *trial, enum txs_format format,
+                   enum txs_target target);
+// The best time of a few uploads or downloads of a square of at most 1 MiB.
+uint64_t txs_gl_time_ns(struct txs_gl_lab *lab, enum txs_format format, uint32_t size_px, bool uploads);
+
+#endif

@@ -1,0 +1,7 @@
+if(NOT TEXSYNC_GL)
+    return()
+endif()
+pkg_check_modules(GL_TEST REQUIRED IMPORTED_TARGET sdl2 glew)
+texsync_add_test(gl PkgConfig::GL_TEST)
+add_test(NAME gl-zink COMMAND test-gl)
+set_tests_properties(gl-zink PROPERTIES ENVIRONMENT "GALLIUM_DRIVER=zink;LIBGL_ALWAYS_SOFTWARE=1")

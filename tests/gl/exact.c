@@ -1,0 +1,195 @@
+// Every format keeps its bits through every command, by every route.
+#include "rig.h"
+
+#include <criterion/parameterized.h>
+#include <stdio.h>
+
+// One of each kind that the backend treats in its own way.
+static const enum txs_format kinds[] = {
+    TXS_FORMAT_R8_SNORM,          TXS_FORMAT_B8G8R8A8_SRGB,      TXS_FORMAT_R16G16B16A16_SFLOAT,
+    TXS_FORMAT_R32G32B32_SFLOAT,  TXS_FORMAT_R4G4_UNORM,         TXS_FORMAT_A1R5G5B5_UNORM,
+    TXS_FORMAT_S8_UINT,           TXS_FORMAT_D16_UNORM,          TXS_FORMAT_D32_SFLOAT,
+    TXS_FORMAT_S8_UINT_D24_UNORM, TXS_FORMAT_D32_SFLOAT_S8_UINT, TXS_FORMAT_BC1_RGBA_UNORM,
+    TXS_FORMAT_BC7_SRGB,          TXS_FORMAT_EAC_R11_SNORM,
+};
+
+static struct txs_region any_region(const struct image *image)
+{
+    return image_random_region(image, random_below(image->desc.levels));
+}
+
+static struct txs_region any_slice(const struct image *image)
+{
+    struct txs_region region = any_region(image);
+    region.slice_count = 1;
+    return region;
+}
+
+static void mask_some_components(const struct txs_format_info *info, uint8_t *mask)
+{
+    for (int i = 0; i < 4; i++) {
+        struct txs_component component = info->components[i];
+        bool is_stencil = info->family == TXS_FAMILY_DEPTH_STENCIL && i == 1;
+        bool chosen = random_below(2);
+        for (uint32_t bit = component.shift; bit < component.shift + component.bits; bit++)
+            mask[bit / 8] |= (is_stencil ? random_below(2) : chosen) << bit % 8;
+    }
+}
+
+// All zeros and all ones are the depths that take GL's own clears.
+static bool clears_exactly(struct image *image, bool masked)
+{
+    uint8_t bits[TXS_MAX_EL_SIZE_B];
+    uint8_t mask[TXS_MAX_EL_SIZE_B];
+    random_bytes(bits, sizeof bits);
+    if (random_below(2))
+        memset(bits, random_below(2) ? 0 : 0xff, 3 + random_below(2));
+    memset(mask, masked ? 0 : 0xff, sizeof mask);
+    mask_some_components(image->info, mask);
+    struct txs_region region = any_region(image);
+    image_clear(image, &region, bits, mask);
+    return image_check_all(image, masked ? "a masked clear" : "a clear");
+}
+
+static bool transfers_exactly(struct image *image)
+{
+    struct txs_region regions[] = {any_region(image), any_region(image), any_slice(image), any_slice(image)};
+    image_upload(image, &regions[0]);
+    if (!image_check_all(image, "an upload") ||
+        !image_check(image, &regions[1], TXS_QUEUE_MAIN, "a partial download"))
+        return false;
+    image_upload_plane(image, &regions[2]);
+    return image_check_all(image, "an upload from a plane") && image_check_plane(image, &regions[3]);
+}
+
+static bool copies_exactly(struct image *to, struct image *from)
+{
+    image_copy(to, from);
+    return image_check_all(to, "a copy");
+}
+
+static void exercise(enum txs_format format, enum txs_target target, uint32_t samples)
+{
+    struct txs_storage_traits traits;
+    OK(CALL(describe, &(struct txs_storage_desc){format, target, 4, 4, 6, 1, 1, 0}, &traits));
+    if (traits.flags & TXS_STORAGE_DECODED)
+        return; // It has no bits to compare.
+    struct image other = image_create(format, target, samples);
+    struct image image = image_create(format, target, samples);
+    for (int round = 0; round < 3; round++) {
+        if (!transfers_exactly(&image) || !copies_exactly(&image, &other) || !clears_exactly(&image, false) ||
+            !clears_exactly(&image, true))
+            break;
+    }
+    image_destroy(&image);
+    image_destroy(&other);
+}
+
+struct setting {
+    char routes[160];
+};
+
+static struct setting both_routes[] = {{"no-device-route,no-shader-transfers"},
+                                       {"device-route,shader-transfers"}};
+#define ON_BOTH_ROUTES(name)                                                                                 \
+    ParameterizedTestParameters(exact, name)                                                                 \
+    {                                                                                                        \
+        return cr_make_param_array(struct setting, both_routes, TXS_LENGTH(both_routes));                    \
+    }                                                                                                        \
+    ParameterizedTest(struct setting *setting, exact, name)
+
+TestSuite(exact, .fini = rig_stop);
+
+static void start_hostile(const char *routes)
+{
+    rig_start(routes);
+    rig.hostile = true;
+}
+
+ON_BOTH_ROUTES(every_format)
+{
+    start_hostile(setting->routes);
+    for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_COUNT; format++)
+        exercise(format, TXS_TARGET_2D_ARRAY, 1);
+}
+
+ON_BOTH_ROUTES(every_target)
+{
+    start_hostile(setting->routes);
+    for (enum txs_target target = 0; target < TXS_TARGET_BUFFER; target++) {
+        for (size_t i = 0; i < TXS_LENGTH(kinds); i++)
+            exercise(kinds[i], target, 1);
+    }
+}
+
+ON_BOTH_ROUTES(every_format_with_samples)
+{
+    start_hostile(setting->routes);
+    for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_BC1_RGB_UNORM; format++)
+        exercise(format, format % 2 ? TXS_TARGET_2D : TXS_TARGET_2D_ARRAY, 4);
+}
+
+Test(exact, every_sample_count)
+{
+    start_hostile(NULL);
+    for (uint32_t samples = 2; samples <= 16; samples *= 2) {
+        exercise(TXS_FORMAT_R8G8B8A8_SRGB, TXS_TARGET_2D, samples);
+        exercise(TXS_FORMAT_D24_UNORM_S8_UINT, TXS_TARGET_2D, samples);
+    }
+}
+
+static void copy_both_ways(struct image *a, struct image *b)
+{
+    if (!a->traits.copy_class || a->traits.copy_class != b->traits.copy_class)
+        return;
+    snprintf(rig.subject, sizeof rig.subject, "%s and %s", a->info->name, b->info->name);
+    for (int round = 0; round < 2 && copies_exactly(a, b) && copies_exactly(b, a); round++)
+        continue;
+}
+
+ON_BOTH_ROUTES(copies_within_a_class)
+{
+    static const enum txs_format partners[] = {
+        TXS_FORMAT_R8_UNORM,       TXS_FORMAT_R16_SFLOAT,
+        TXS_FORMAT_B5G6R5_UNORM,   TXS_FORMAT_E5B9G9R9_UFLOAT,
+        TXS_FORMAT_X8_D24_UNORM,   TXS_FORMAT_D24_UNORM_S8_UINT,
+        TXS_FORMAT_R32G32_UINT,    TXS_FORMAT_BC4_SNORM,
+        TXS_FORMAT_R32G32B32_SINT, TXS_FORMAT_R32G32B32A32_SFLOAT,
+        TXS_FORMAT_BC3_UNORM,
+    };
+    start_hostile(setting->routes);
+    for (size_t i = 0; i < TXS_LENGTH(kinds); i++) {
+        struct image image = image_create(kinds[i], TXS_TARGET_2D_ARRAY, 1);
+        for (size_t j = 0; j < TXS_LENGTH(partners); j++) {
+            const struct txs_format_info *info = txs_format_info(partners[j]);
+            if (info->el_size_B != image.info->el_size_B)
+                continue;
+            bool has_samples = info->block_width_px == 1 && (i + j) % 3 == 0;
+            struct image partner =
+                image_create(partners[j], has_samples ? TXS_TARGET_2D : TXS_TARGET_CUBE, has_samples ? 4 : 1);
+            copy_both_ways(&image, &partner);
+            image_destroy(&partner);
+        }
+        image_destroy(&image);
+    }
+}
+
+ParameterizedTestParameters(exact, fallbacks)
+{
+    static struct setting settings[] = {
+        {"whole-level-reads,parent-transfers,no-format-views,depth-twin,client-uploads"},
+        {"whole-level-depth-reads,one-cube-face,reset-scissor,no-native-multisample,client-readback"},
+        {"cubes-as-arrays,no-color-image-copies,no-depth-image-copies,no-compressed-image-copies"},
+    };
+    return cr_make_param_array(struct setting, settings, TXS_LENGTH(settings));
+}
+
+ParameterizedTest(struct setting *setting, exact, fallbacks)
+{
+    start_hostile(setting->routes);
+    for (size_t i = 0; i < TXS_LENGTH(kinds); i++) {
+        exercise(kinds[i], TXS_TARGET_CUBE, 1);
+        if (kinds[i] < TXS_FORMAT_BC1_RGB_UNORM)
+            exercise(kinds[i], TXS_TARGET_2D, 4);
+    }
+}
