@@ -22,7 +22,7 @@ typedef uint32_t uint;
 #define uint(value) ((uint32_t)(value))
 #define float(value) ((float)(value))
 #define findMSB(value) (31 - __builtin_clz(value))
-#define FUNCTION static inline
+#define FUNCTION static inline __attribute__((always_inline))
 #define PRECISE // ISO C contracts nothing across statements.
 #define STRUCT(name)                                                                                         \
     typedef struct name name;                                                                                \

@@ -17,4 +17,12 @@ static inline uint32_t txs_descriptor_field(const uint8_t *descriptor, uint32_t 
     return word >> (low % 32) & UINT32_MAX >> (31 - (high - low));
 }
 
+// The samples of a 4-bit multisample mode, in a header or for render targets. Zero for an unknown one.
+static inline uint8_t txs_samples_of_mode(uint32_t mode)
+{
+    // 1x1, 2x1, 2x2, 4x2; 4x2 and 2x1 at Direct3D's positions; 4x4; then 2x2 and 4x2 with virtual coverage.
+    static const uint8_t counts[16] = {1, 2, 4, 8, 8, 2, 16, [8] = 4, 4, 8, 8};
+    return counts[mode];
+}
+
 #endif

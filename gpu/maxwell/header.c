@@ -276,10 +276,8 @@ static enum txs_status decode_shape(const uint8_t *header, struct txs_texture_de
 static enum txs_status decode_samples(const uint8_t *header, struct txs_texture_desc *desc,
                                       const struct txs_log *log)
 {
-    // 1x1, 2x1, 2x2, 4x2; 4x2 and 2x1 at Direct3D's positions; 4x4; then 2x2 and 4x2 with virtual coverage.
-    static const uint8_t counts[16] = {1, 2, 4, 8, 8, 2, 16, [8] = 4, 4, 8, 8};
     uint32_t mode = txs_descriptor_field(header, MULTI_SAMPLE_COUNT);
-    desc->samples = counts[mode];
+    desc->samples = txs_samples_of_mode(mode);
     if (!desc->samples)
         return txs_fail(log, TXS_ERR_LAYOUT, "a texture header has the unknown multisample mode %u", mode);
     return TXS_OK;

@@ -1,0 +1,133 @@
+// The 2D engine's blit: which part of the source it reads, and how.
+#include "gpu/engines/kernel.h"
+#include "gpu/engines/route.h"
+
+#include <inttypes.h>
+
+// Positions stay this far from overflow, whatever is added to them on the way.
+#define MAX_POSITION (TXS_FIXED_ONE << 29)
+
+// The elements that a blit reads along one axis.
+struct span {
+    uint32_t first_el;
+    uint32_t size_el;
+};
+
+static enum txs_status check_formats(const struct txs_blit *blit, const struct txs_log *log)
+{
+    const struct txs_format_info *from = txs_format_info(blit->from_format);
+    const struct txs_format_info *to = txs_format_info(blit->to_format);
+    if (!from || !to)
+        return txs_fail(log, TXS_ERR_FORMAT, "a blit has the unknown format %u",
+                        (uint32_t)(from ? blit->to_format : blit->from_format));
+    bool is_swizzled = false;
+    for (uint32_t i = 0; i < TXS_LENGTH(blit->swizzle); i++) {
+        if (blit->swizzle[i] > TXS_SWIZZLE_ONE)
+            return txs_fail(log, TXS_ERR_ARGUMENT, "unknown swizzle %u for component %u", blit->swizzle[i],
+                            i);
+        is_swizzled |= blit->swizzle[i] != TXS_SWIZZLE_IDENTITY;
+    }
+    bool fits = from->family == TXS_FAMILY_COLOR
+                    ? is_integer_kind(from->numeric) == is_integer_kind(to->numeric)
+                    : from->family == TXS_FAMILY_DEPTH_STENCIL && !is_swizzled;
+    if (!fits || from->family != to->family)
+        return txs_fail(log, TXS_ERR_FORMAT, "a blit cannot convert %s to %s%s", from->name, to->name,
+                        is_swizzled ? " with a swizzle" : "");
+    return TXS_OK;
+}
+
+static uint32_t element_at(int64_t position, uint32_t size_el)
+{
+    return position < 0 ? 0 : (uint32_t)txs_min64((uint64_t)position >> 32, size_el - 1);
+}
+
+// `runs_on` lifts the clamp at the far edge for positions that lie past it.
+static enum txs_status find_span(struct span *span, int64_t start, int64_t step, uint32_t count,
+                                 uint32_t size_el, bool filters, bool runs_on, const struct txs_log *log)
+{
+    int64_t end = 0;
+    bool overflows =
+        __builtin_mul_overflow(step, count - 1, &end) || __builtin_add_overflow(start, end, &end);
+    int64_t low = start < end ? start : end;
+    int64_t high = start < end ? end : start;
+    if (overflows || low < -MAX_POSITION || high > MAX_POSITION || step < -MAX_POSITION ||
+        step > MAX_POSITION)
+        return txs_fail(log, TXS_ERR_EXTENT,
+                        "a blit's %u steps of %#" PRIx64 " from %#" PRIx64 " lie beyond any image", count,
+                        (uint64_t)step, (uint64_t)start);
+    if (runs_on)
+        size_el = txs_max32(size_el, element_at(high, UINT32_MAX) + 1);
+    if (filters) {
+        low += TXS_FILTER_BIAS;
+        high += TXS_FILTER_BIAS + TXS_FIXED_ONE - TXS_FIXED_ONE / WEIGHT_ONE;
+    }
+    span->first_el = element_at(low, size_el);
+    span->size_el = element_at(high, size_el) - span->first_el + 1;
+    return TXS_OK;
+}
+
+// Finds the source's lines, and counts the resample's positions from the first.
+static enum txs_status find_source(struct txs_lines *from, struct txs_resample *resample,
+                                   const struct txs_blit *blit, const struct txs_log *log)
+{
+    struct span x = {0};
+    struct span y = {0};
+    bool is_pitch = blit->from.tiling == TXS_TILING_PITCH;
+    TXS_TRY(find_span(&x, blit->from_x, blit->step_x, resample->width_el, blit->from.width_el, blit->bilinear,
+                      is_pitch, log));
+    TXS_TRY(find_span(&y, blit->from_y, blit->step_y, resample->height_el, blit->from.height_el,
+                      blit->bilinear, false, log));
+    resample->x = blit->from_x - x.first_el * TXS_FIXED_ONE;
+    resample->y = blit->from_y - y.first_el * TXS_FIXED_ONE;
+    resample->from_width_el = x.size_el;
+    resample->from_height_el = y.size_el;
+    struct txs_area area = {x.first_el, y.first_el, x.size_el, y.size_el, resample->from_el_size_B};
+    return txs_find_lines(from, "a blit's source", &blit->from, area, log);
+}
+
+static enum txs_status check_image(const char *role, const struct txs_engine_image *image,
+                                   const struct txs_log *log)
+{
+    if (!image->width_el || !image->height_el)
+        return txs_fail(log, TXS_ERR_EXTENT, "a blit's %s is empty: %ux%u", role, image->width_el,
+                        image->height_el);
+    if (image->tiling == TXS_TILING_PITCH && image->pitch_B < 0)
+        return txs_fail(log, TXS_ERR_LAYOUT, "a blit's %s has the negative pitch %d", role, image->pitch_B);
+    return TXS_OK;
+}
+
+static enum txs_status run_blit(struct txs_channel *channel, const struct txs_blit *blit)
+{
+    const struct txs_log *log = txs_channel_log(channel);
+    TXS_TRY(check_formats(blit, log));
+    TXS_TRY(check_image("source", &blit->from, log));
+    TXS_TRY(check_image("destination", &blit->to, log));
+    if (!blit->width_el || !blit->height_el || blit->x_el >= blit->to.width_el ||
+        blit->y_el >= blit->to.height_el)
+        return TXS_OK;
+    struct txs_resample resample = {
+        .mode = blit->bilinear ? TXS_RESAMPLE_BILINEAR : TXS_RESAMPLE_NEAREST,
+        .from_format = blit->from_format,
+        .to_format = blit->to_format,
+        .from_el_size_B = txs_format_info(blit->from_format)->el_size_B,
+        .to_el_size_B = txs_format_info(blit->to_format)->el_size_B,
+        .width_el = txs_min32(blit->width_el, blit->to.width_el - blit->x_el),
+        .height_el = txs_min32(blit->height_el, blit->to.height_el - blit->y_el),
+        .step_x = blit->step_x,
+        .step_y = blit->step_y,
+    };
+    memcpy(resample.swizzle, blit->swizzle, sizeof resample.swizzle);
+    struct txs_area area = {blit->x_el, blit->y_el, resample.width_el, resample.height_el,
+                            resample.to_el_size_B};
+    struct txs_lines to;
+    struct txs_lines from;
+    TXS_TRY(txs_find_lines(&to, "a blit's destination", &blit->to, area, log));
+    TXS_TRY(find_source(&from, &resample, blit, log));
+    return txs_route_resample(channel, &to, &from, resample);
+}
+
+enum txs_status txs_blit(struct txs_channel *channel, const struct txs_blit *blit)
+{
+    TXS_TRY(blit ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
+    return txs_cache_end(channel->cache, run_blit(channel, blit));
+}

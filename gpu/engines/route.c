@@ -1,0 +1,353 @@
+#include "gpu/engines/route.h"
+
+#include "gpu/engines/kernel.h"
+#include "gpu/texture/transfer.h"
+
+#include <inttypes.h>
+
+// The CPU makes its output in parts of about this size, so that they stay in its cache.
+#define PART_B (2 * TXS_MIB)
+// OpenGL promises a shader 2^27 bytes of a buffer. This leaves room for alignment.
+#define MAX_DEVICE_WINDOW_B (127 * TXS_MIB)
+// Every driver has textures of this many elements across, even if they are bytes.
+#define FOLDED_ROW_B 16384U
+
+// Lines, and where they lie in guest memory.
+struct side {
+    const struct txs_lines *lines;
+    struct txs_extents extents;
+    struct txs_surface surface;
+};
+
+static const struct txs_extent *find_hole(const struct txs_extents *extents)
+{
+    TXS_EACH (extent, extents)
+        if (extent->address == TXS_UNMAPPED)
+            return extent;
+    return NULL;
+}
+
+static enum txs_status report_holes(const struct txs_channel *channel, const struct side *side)
+{
+    if (!side->lines->role || !find_hole(&side->extents))
+        return TXS_OK;
+    struct txs_extents footprint = {0};
+    enum txs_status status = txs_surface_footprint(&side->surface, &footprint);
+    const struct txs_extent *hole = find_hole(&footprint);
+    if (hole)
+        txs_fail(txs_channel_log(channel), TXS_ERR_ADDRESS,
+                 "%s runs outside its mapping at %#" PRIx64
+                 "; unmapped bytes read as zero and take no writes",
+                 side->lines->role, side->lines->address + hole->offset_B);
+    free(footprint.items);
+    return status;
+}
+
+// The caller frees the side's extents, even after a failure.
+static enum txs_status locate(struct txs_channel *channel, const struct txs_lines *lines, struct side *side)
+{
+    side->lines = lines;
+    TXS_TRY(txs_surface_locate(channel->space, lines->address, &lines->plane, lines->rect, &side->extents,
+                               &side->surface));
+    return report_holes(channel, side);
+}
+
+enum txs_status txs_allocate_rows(const struct txs_channel *channel, uint64_t size_B, uint8_t **rows)
+{
+    *rows = malloc(size_B);
+    if (*rows)
+        return TXS_OK;
+    txs_fail(txs_channel_log(channel), TXS_ERR_NO_MEMORY, "no memory for %" PRIu64 " bytes of a copy",
+             size_B);
+    return TXS_ERR_NO_MEMORY;
+}
+
+// The side's rectangle as tight rows, which the caller frees.
+static enum txs_status gather_rows(struct txs_channel *channel, const struct side *side, uint8_t **rows)
+{
+    TXS_TRY(txs_allocate_rows(channel, txs_rect_size_B(side->surface.rect), rows));
+    return txs_transfer_to_rows(channel->cache, *rows, side->surface.rect.width_B, &side->surface);
+}
+
+struct txs_resample txs_plain_resample(uint32_t width_el, uint32_t height_el, uint32_t el_size_B)
+{
+    return (struct txs_resample){
+        .from_el_size_B = el_size_B,
+        .to_el_size_B = el_size_B,
+        .from_width_el = width_el,
+        .from_height_el = height_el,
+        .width_el = width_el,
+        .height_el = height_el,
+        .step_x = TXS_FIXED_ONE,
+        .step_y = TXS_FIXED_ONE,
+        .byte_sources = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+    };
+}
+
+// The resample that makes a rectangle of the output.
+static struct txs_resample cut(struct txs_resample resample, struct txs_area part)
+{
+    resample.x += part.x_el * resample.step_x;
+    resample.y += part.y_el * resample.step_y;
+    resample.width_el = part.width_el;
+    resample.height_el = part.height_el;
+    return resample;
+}
+
+// Makes the resample work on rows in the order of their addresses. Only copies have reversed lines, and these
+// take the nearest element.
+static void follow_reversal(struct txs_resample *resample, const struct txs_lines *to,
+                            const struct txs_lines *from)
+{
+    if (from && from->is_reversed) {
+        resample->y = resample->from_height_el * TXS_FIXED_ONE - 1 - resample->y;
+        resample->step_y = -resample->step_y;
+    }
+    if (to->is_reversed) {
+        resample->y += (resample->height_el - 1) * resample->step_y;
+        resample->step_y = -resample->step_y;
+    }
+}
+
+// Whether the positions along an axis visit each element once, from the first to the last.
+static bool is_in_order(int64_t start, int64_t step, uint32_t count, uint32_t size_el)
+{
+    return count == size_el && (count == 1 || (step == TXS_FIXED_ONE && start >= 0 && start < TXS_FIXED_ONE));
+}
+
+// Whether the output's rows are the source's, unchanged: 1 in their order, -1 in reverse, else 0.
+static int row_order(const struct txs_resample *resample)
+{
+    if (resample->mode != TXS_RESAMPLE_BYTES || !txs_resample_is_identity(resample) ||
+        !is_in_order(resample->x, resample->step_x, resample->width_el, resample->from_width_el))
+        return 0;
+    if (is_in_order(resample->y, resample->step_y, resample->height_el, resample->from_height_el))
+        return 1;
+    int64_t last_y = resample->y + (resample->height_el - 1) * resample->step_y;
+    return is_in_order(last_y, -resample->step_y, resample->height_el, resample->from_height_el) ? -1 : 0;
+}
+
+// Lines that overlap are made one after another in the guest's order, over the bytes that they span.
+static enum txs_status write_overlapping(struct txs_channel *channel, const struct side *to,
+                                         const uint8_t *rows, int64_t pitch_B,
+                                         const struct txs_resample *resample)
+{
+    uint8_t *span = NULL;
+    enum txs_status status = txs_resample_keeps(resample)
+                                 ? gather_rows(channel, to, &span)
+                                 : txs_allocate_rows(channel, to->surface.rect.width_B, &span);
+    for (uint32_t line = 0; line < resample->height_el && status == TXS_OK; line++) {
+        uint32_t y_el = to->lines->is_reversed ? resample->height_el - 1 - line : line;
+        struct txs_resample row = cut(*resample, (struct txs_area){0, y_el, resample->width_el, 1, 0});
+        txs_resample_rows(span + (size_t)y_el * to->lines->pitch_B, 0, rows, pitch_B, &row);
+    }
+    if (status == TXS_OK)
+        status = txs_write_rows(channel->cache, &to->surface, span, to->surface.rect.width_B);
+    free(span);
+    return status;
+}
+
+static enum txs_status write_part(struct txs_cache *cache, const struct txs_surface *to, uint8_t *buffer,
+                                  const uint8_t *rows, int64_t pitch_B, const struct txs_resample *resample)
+{
+    if (txs_resample_keeps(resample))
+        TXS_TRY(txs_transfer_to_rows(cache, buffer, to->rect.width_B, to));
+    txs_resample_rows(buffer, to->rect.width_B, rows, pitch_B, resample);
+    return txs_write_rows(cache, to, buffer, to->rect.width_B);
+}
+
+// Parts are whole rows of blocks, or stretches of a single line.
+static enum txs_status write_in_parts(struct txs_channel *channel, const struct txs_surface *to,
+                                      const uint8_t *rows, int64_t pitch_B,
+                                      const struct txs_resample *resample)
+{
+    uint32_t el_size_B = resample->to_el_size_B;
+    uint32_t width_el = resample->height_el > 1 ? resample->width_el
+                                                : txs_min32(resample->width_el, (uint32_t)PART_B / el_size_B);
+    uint32_t height_el =
+        (uint32_t)txs_round_up(PART_B / to->rect.width_B + 1, txs_band_height_el(&to->plane));
+    uint8_t *buffer = NULL;
+    enum txs_status status = txs_allocate_rows(
+        channel, (uint64_t)width_el * el_size_B * txs_min32(height_el, resample->height_el), &buffer);
+    for (uint32_t y = 0; y < resample->height_el && status == TXS_OK; y += height_el) {
+        for (uint32_t x = 0; x < resample->width_el && status == TXS_OK; x += width_el) {
+            struct txs_area area = {x, y, txs_min32(width_el, resample->width_el - x),
+                                    txs_min32(height_el, resample->height_el - y), el_size_B};
+            struct txs_resample part = cut(*resample, area);
+            struct txs_surface surface =
+                txs_surface_part(to, (struct txs_rect){to->rect.x_B + x * el_size_B, to->rect.y_el + y,
+                                                       area.width_el * el_size_B, area.height_el});
+            status = write_part(channel->cache, &surface, buffer, rows, pitch_B, &part);
+        }
+    }
+    free(buffer);
+    return status;
+}
+
+static enum txs_status write_from_rows(struct txs_channel *channel, const struct side *to,
+                                       const uint8_t *rows, int64_t pitch_B,
+                                       const struct txs_resample *resample)
+{
+    if (txs_lines_overlap(to->lines))
+        return write_overlapping(channel, to, rows, pitch_B, resample);
+    int order = row_order(resample);
+    if (!order)
+        return write_in_parts(channel, &to->surface, rows, pitch_B, resample);
+    return txs_write_rows(channel->cache, &to->surface,
+                          order > 0 ? rows : rows + (resample->height_el - 1) * pitch_B, order * pitch_B);
+}
+
+static enum txs_status run_on_cpu(struct txs_channel *channel, const struct side *to, const struct side *from,
+                                  const struct txs_resample *resample)
+{
+    if (!from->lines)
+        return write_from_rows(channel, to, resample->constant, 0, resample);
+    uint8_t *rows = NULL;
+    enum txs_status status = gather_rows(channel, from, &rows);
+    if (status == TXS_OK)
+        status = write_from_rows(channel, to, rows, from->lines->pitch_B, resample);
+    free(rows);
+    return status;
+}
+
+// `stagings` receives the source's buffer and the output's.
+static enum txs_status resample_on_device(struct txs_cache *cache, struct txs_staging stagings[2],
+                                          const struct side *to, const struct side *from,
+                                          const struct txs_resample *resample)
+{
+    struct txs_buffer_place output = {.plane = txs_rows_plane(to->surface.rect)};
+    if (txs_resample_keeps(resample)) {
+        TXS_TRY(txs_transfer_to_device(cache, &stagings[1], &output, &to->surface));
+    } else {
+        TXS_TRY(txs_staging_acquire(cache, TXS_QUEUE_MAIN, TXS_BUFFER_DEVICE,
+                                    txs_rect_size_B(to->surface.rect), &stagings[1]));
+        output.buffer = stagings[1].buffer;
+        output.offset_B = stagings[1].offset_B;
+    }
+    struct txs_buffer_place source = output; // A fill uses none of it.
+    if (from->lines) {
+        TXS_TRY(txs_transfer_to_device(cache, &stagings[0], &source, &from->surface));
+        if (txs_lines_overlap(from->lines))
+            source.plane = (struct txs_plane){from->lines->width_B, from->lines->height_el,
+                                              .row_stride_B = from->lines->pitch_B};
+    }
+    TXS_TRY(TXS_BACKEND(cache, resample, &output, &source, resample));
+    return txs_write_from_device(cache, &to->surface, &output);
+}
+
+static enum txs_status run_on_device(struct txs_cache *cache, const struct side *to, const struct side *from,
+                                     const struct txs_resample *resample)
+{
+    struct txs_staging stagings[2] = {0};
+    enum txs_status status = resample_on_device(cache, stagings, to, from, resample);
+    txs_staging_release(cache, &stagings[0]);
+    txs_staging_release(cache, &stagings[1]);
+    return status;
+}
+
+// The whole rows that a single line can be folded into.
+static struct txs_surface fold(const struct txs_surface *line)
+{
+    struct txs_rect rect = {0, 0, FOLDED_ROW_B, line->rect.width_B / FOLDED_ROW_B};
+    return (struct txs_surface){line->extents, line->offset_B, txs_rows_plane(rect), rect};
+}
+
+// No texture is as wide as a long line, so one that is to stay on the GPU goes as rows and a rest.
+static enum txs_status copy_unchanged(struct txs_cache *cache, const struct txs_surface *to,
+                                      const struct txs_surface *from)
+{
+    uint32_t size_B = to->rect.width_B;
+    enum txs_whereabouts whereabouts = TXS_IN_MEMORY;
+    if (to->rect.height_el == 1 && size_B > FOLDED_ROW_B && !to->plane.block_stride_B &&
+        !from->plane.block_stride_B &&
+        !txs_range_intersect(txs_extents_hull(to->extents), txs_extents_hull(from->extents)).size_B)
+        TXS_TRY(txs_transfer_whereabouts(cache, from, &whereabouts));
+    if (whereabouts == TXS_IN_MEMORY)
+        return txs_write_copy(cache, to, from);
+
+    struct txs_surface to_part = fold(to);
+    struct txs_surface from_part = fold(from);
+    TXS_TRY(txs_write_copy(cache, &to_part, &from_part));
+    uint32_t rest_B = size_B % FOLDED_ROW_B;
+    to_part = txs_linear_surface(to->extents, to->offset_B + size_B - rest_B, rest_B);
+    from_part = txs_linear_surface(from->extents, from->offset_B + size_B - rest_B, rest_B);
+    return rest_B ? txs_write_copy(cache, &to_part, &from_part) : TXS_OK;
+}
+
+// Raises `worst` to where an input's bytes are. One that is too large for a shader counts as out of reach.
+static enum txs_status add_whereabouts(struct txs_cache *cache, const struct txs_surface *input,
+                                       enum txs_whereabouts *worst)
+{
+    enum txs_whereabouts whereabouts = TXS_ON_GPU;
+    if (txs_plane_window(&input->plane, input->rect).size_B <= MAX_DEVICE_WINDOW_B)
+        TXS_TRY(txs_transfer_whereabouts(cache, input, &whereabouts));
+    *worst = whereabouts > *worst ? whereabouts : *worst;
+    return TXS_OK;
+}
+
+static enum txs_status run(struct txs_channel *channel, const struct side *to, const struct side *from,
+                           const struct txs_resample *resample)
+{
+    struct txs_cache *cache = channel->cache;
+    if (txs_lines_overlap(to->lines))
+        return run_on_cpu(channel, to, from, resample);
+    if (from->lines && !txs_lines_overlap(from->lines) && row_order(resample) > 0)
+        return copy_unchanged(cache, &to->surface, &from->surface);
+
+    enum txs_whereabouts inputs = TXS_IN_MEMORY;
+    if (from->lines)
+        TXS_TRY(add_whereabouts(cache, &from->surface, &inputs));
+    if (txs_resample_keeps(resample))
+        TXS_TRY(add_whereabouts(cache, &to->surface, &inputs));
+    if (inputs == TXS_ON_DEVICE && txs_rect_size_B(to->surface.rect) <= MAX_DEVICE_WINDOW_B) {
+        enum txs_status status = run_on_device(cache, to, from, resample);
+        if (status != TXS_ERR_UNSUPPORTED)
+            return status;
+    }
+    return run_on_cpu(channel, to, from, resample);
+}
+
+enum txs_status txs_route_resample(struct txs_channel *channel, const struct txs_lines *to,
+                                   const struct txs_lines *from, struct txs_resample resample)
+{
+    txs_simplify_resample(&resample);
+    if (!txs_resample_reads(&resample)) {
+        from = NULL;
+        resample.from_width_el = resample.from_height_el = 1;
+        resample.from_el_size_B = resample.to_el_size_B;
+    }
+    follow_reversal(&resample, to, from);
+    struct side to_side = {0};
+    struct side from_side = {0};
+    enum txs_status status = from ? locate(channel, from, &from_side) : TXS_OK;
+    if (status == TXS_OK)
+        status = locate(channel, to, &to_side);
+    if (status == TXS_OK)
+        status = run(channel, &to_side, &from_side, &resample);
+    free(to_side.extents.items);
+    free(from_side.extents.items);
+    return status;
+}
+
+enum txs_status txs_route_upload(struct txs_channel *channel, const struct txs_lines *to, const uint8_t *rows,
+                                 int64_t pitch_B)
+{
+    struct txs_resample resample = txs_plain_resample(to->width_B, to->height_el, 1);
+    follow_reversal(&resample, to, NULL);
+    struct side side = {0};
+    enum txs_status status = locate(channel, to, &side);
+    if (status == TXS_OK)
+        status = write_from_rows(channel, &side, rows, pitch_B, &resample);
+    free(side.extents.items);
+    return status;
+}
+
+enum txs_status txs_route_download(struct txs_channel *channel, uint8_t *rows, const struct txs_lines *from)
+{
+    struct side side = {0};
+    enum txs_status status = locate(channel, from, &side);
+    if (status == TXS_OK)
+        status = txs_transfer_to_rows(channel->cache, rows, from->width_B, &side.surface);
+    free(side.extents.items);
+    return status;
+}

@@ -1,0 +1,142 @@
+// Stores each method in its class's registers, and hands it to that class's decoder.
+#include "gpu/engines/route.h"
+#include "gpu/maxwell/engines.h"
+
+#include <stdlib.h>
+
+// Methods below this offset belong to the host class, on whichever subchannel they come.
+#define HOST_METHODS_END 0x100U
+
+enum txs_status txs_maxwell_create(struct txs_channel *channel, struct txs_maxwell **maxwell)
+{
+    if (!channel || !maxwell)
+        return TXS_ERR_ARGUMENT;
+    struct txs_maxwell *made = *maxwell = calloc(1, sizeof *made);
+    if (!made)
+        return txs_fail(txs_channel_log(channel), TXS_ERR_NO_MEMORY, "no memory for the engines' registers");
+    made->channel = channel;
+    made->cache = channel->cache;
+    made->log = txs_channel_log(channel);
+    txs_enable_rendering(&made->copy, TXS_METHOD_COPY_RENDER_ENABLE);
+    txs_enable_rendering(&made->two_d, TXS_METHOD_2D_RENDER_ENABLE);
+    txs_enable_rendering(&made->three_d, TXS_METHOD_3D_RENDER_ENABLE);
+    txs_reset_targets(&made->three_d);
+    return TXS_OK;
+}
+
+void txs_maxwell_destroy(struct txs_maxwell **maxwell)
+{
+    if (!maxwell)
+        return;
+    free(*maxwell);
+    *maxwell = NULL;
+}
+
+static struct txs_engine *find_engine(struct txs_maxwell *maxwell, enum txs_maxwell_class engine)
+{
+    switch (engine) {
+    case TXS_CLASS_2D:
+        return &maxwell->two_d;
+    case TXS_CLASS_INLINE:
+        return &maxwell->inline_to_memory;
+    case TXS_CLASS_HOST:
+        return &maxwell->host;
+    case TXS_CLASS_COPY:
+        return &maxwell->copy;
+    case TXS_CLASS_3D:
+        return &maxwell->three_d;
+    case TXS_CLASS_COMPUTE:
+        return &maxwell->compute;
+    }
+    return NULL;
+}
+
+static bool takes_inline_data(enum txs_maxwell_class engine)
+{
+    return engine == TXS_CLASS_INLINE || engine == TXS_CLASS_3D || engine == TXS_CLASS_COMPUTE;
+}
+
+static enum txs_status run_method(struct txs_maxwell *maxwell, struct txs_engine *engine,
+                                  const struct txs_methods *methods)
+{
+    uint32_t offset_B = methods->offset_B;
+    uint32_t value = *methods->values;
+    if (offset_B < HOST_METHODS_END) {
+        txs_set_register(&maxwell->host, offset_B, value);
+        return txs_host_method(maxwell, offset_B, value);
+    }
+    txs_set_register(engine, offset_B, value);
+    if (offset_B == TXS_METHOD_LAUNCH_INLINE && takes_inline_data(methods->engine))
+        return txs_launch_inline(maxwell, engine, value);
+    switch (methods->engine) {
+    case TXS_CLASS_2D:
+        return txs_2d_method(maxwell, offset_B, value);
+    case TXS_CLASS_COPY:
+        return txs_copy_method(maxwell, offset_B, value);
+    case TXS_CLASS_3D:
+        return txs_3d_method(maxwell, offset_B, value);
+    case TXS_CLASS_COMPUTE:
+        return txs_compute_method(maxwell, offset_B, value);
+    case TXS_CLASS_INLINE:
+        return offset_B == TXS_METHOD_WAIT_FOR_IDLE ? txs_barrier(maxwell->cache) : TXS_OK;
+    default:
+        return TXS_OK;
+    }
+}
+
+// How many of the values go to methods below `end_B`.
+static uint32_t count_before(const struct txs_methods *methods, uint32_t end_B)
+{
+    return methods->step_B ? txs_min32(methods->count, (end_B - methods->offset_B) / 4) : methods->count;
+}
+
+// Runs one method, or a whole run of data, and says how many values that took.
+static enum txs_status run_next(struct txs_maxwell *maxwell, struct txs_engine *engine,
+                                const struct txs_methods *methods, uint32_t *count)
+{
+    uint32_t offset_B = methods->offset_B;
+    if (offset_B >= sizeof engine->registers) {
+        *count = methods->count;
+        return TXS_OK;
+    }
+    if (offset_B == TXS_METHOD_LOAD_INLINE_DATA && takes_inline_data(methods->engine)) {
+        *count = count_before(methods, offset_B + 4);
+        return txs_load_inline_data(maxwell, engine, methods->values, *count);
+    }
+    if (offset_B >= TXS_METHOD_LOAD_CONSTANT_BUFFER && offset_B < TXS_METHOD_LOAD_CONSTANT_BUFFER_END &&
+        methods->engine == TXS_CLASS_3D) {
+        *count = count_before(methods, TXS_METHOD_LOAD_CONSTANT_BUFFER_END);
+        return txs_load_constants(maxwell, methods->values, *count);
+    }
+    *count = 1;
+    return run_method(maxwell, engine, methods);
+}
+
+static void advance(struct txs_methods *methods, uint32_t count)
+{
+    methods->offset_B += count * methods->step_B;
+    methods->values += count;
+    methods->count -= count;
+}
+
+enum txs_status txs_maxwell_run(struct txs_maxwell *maxwell, struct txs_methods *methods)
+{
+    if (!maxwell || !methods || (methods->count && !methods->values))
+        return TXS_ERR_ARGUMENT;
+    struct txs_engine *engine = find_engine(maxwell, methods->engine);
+    if (!engine || methods->offset_B % 4 || (methods->step_B != 0 && methods->step_B != 4)) {
+        methods->count = 0;
+        return txs_fail(maxwell->log, TXS_ERR_ARGUMENT,
+                        "methods need a known class, an offset of whole words and a step of 0 or 4: "
+                        "class=%x offset=%#x step=%u",
+                        (uint32_t)methods->engine, methods->offset_B, methods->step_B);
+    }
+    enum txs_status status = TXS_OK;
+    while (methods->count && status == TXS_OK) {
+        uint32_t count = 0;
+        status = run_next(maxwell, engine, methods, &count);
+        if (status != TXS_BLOCKED)
+            advance(methods, count);
+    }
+    return status;
+}

@@ -1,0 +1,144 @@
+// The 3D and compute classes (clb197.h, clb1c0.h): pools, barriers, semaphores and constant buffers.
+#include "gpu/maxwell/engines.h"
+
+#include <inttypes.h>
+
+enum shared_method {
+    INVALIDATE_TEXTURE_DATA_CACHE_NO_WFI = 0x1288,
+    INVALIDATE_TEXTURE_DATA_CACHE = 0x1338,
+    SET_TEX_SAMPLER_POOL_A = 0x155c,
+    SET_TEX_HEADER_POOL_A = 0x1574,
+    SET_REPORT_SEMAPHORE_A = 0x1b00,
+    SET_REPORT_SEMAPHORE_D = 0x1b0c,
+};
+
+enum three_d_method {
+    INCREMENT_SYNC_POINT = 0x2c8,
+    PIXEL_SHADER_BARRIER = 0xde0,
+    // The class header lacks these two; deko3d sends them.
+    INVALIDATE_TEXTURE_DATA_CACHE_WFI = 0xf74,
+    TILED_CACHE_BARRIER = 0xf7c,
+    BEGIN = 0x1618,
+    CLEAR_SURFACE = 0x19d0,
+    SET_CONSTANT_BUFFER_SIZE = 0x2380,
+    SET_CONSTANT_BUFFER_ADDRESS = 0x2384,
+    LOAD_CONSTANT_BUFFER_OFFSET = 0x238c,
+};
+
+enum compute_method {
+    SEND_SIGNALING_PCAS_B = 0x2bc,
+};
+
+enum semaphore_operation {
+    RELEASE,
+    ACQUIRE,
+    REPORT_ONLY,
+};
+
+// A pool's address and its last index.
+#define POOL_REGISTERS_B 12U
+
+static const uint32_t pool_registers[] = {
+    [TXS_POOL_HEADERS] = SET_TEX_HEADER_POOL_A,
+    [TXS_POOL_SAMPLERS] = SET_TEX_SAMPLER_POOL_A,
+};
+
+static enum txs_status give_pool(struct txs_maxwell *maxwell, struct txs_engine *engine,
+                                 enum txs_pool_kind kind)
+{
+    uint32_t offset_B = pool_registers[kind];
+    uint32_t last = txs_bits(txs_register(engine, offset_B + 8), kind == TXS_POOL_HEADERS ? 21 : 19, 0);
+    engine->has_pool[kind] = true;
+    maxwell->pool_owners[kind] = engine;
+    return txs_channel_set_pool(maxwell->channel, kind, txs_register_address(engine, offset_B), last + 1);
+}
+
+// Each class has its own pools, and the channel has one pair: those of the class that last set or used its
+// own.
+static enum txs_status use_pools(struct txs_maxwell *maxwell, struct txs_engine *engine)
+{
+    for (uint32_t kind = 0; kind < TXS_LENGTH(pool_registers); kind++)
+        if (engine->has_pool[kind] && maxwell->pool_owners[kind] != engine)
+            TXS_TRY(give_pool(maxwell, engine, kind));
+    return TXS_OK;
+}
+
+static enum txs_status run_semaphore(struct txs_maxwell *maxwell, const struct txs_engine *engine,
+                                     uint32_t command)
+{
+    uint32_t operation = txs_bits(command, 1, 0);
+    struct txs_release semaphore = txs_decode_release(engine, SET_REPORT_SEMAPHORE_A, !txs_bit(command, 28));
+    if (operation == ACQUIRE)
+        return txs_semaphore_acquire(maxwell->channel, semaphore.address,
+                                     txs_bit(command, 16) ? TXS_ACQUIRE_REACHED : TXS_ACQUIRE_EQUAL,
+                                     semaphore.payload);
+    // Only the host, which draws, knows the pipeline's counters. A report of none writes the payload.
+    if (operation != RELEASE && (operation != REPORT_ONLY || txs_bits(command, 27, 23)))
+        return TXS_OK;
+    if (txs_bit(command, 3))
+        semaphore.op = txs_graphics_reduction(txs_bits(command, 11, 9));
+    semaphore.is_signed = txs_bit(command, 17);
+    return txs_semaphore_release(maxwell->channel, &semaphore);
+}
+
+static enum txs_status run_shared(struct txs_maxwell *maxwell, struct txs_engine *engine, uint32_t offset_B,
+                                  uint32_t value)
+{
+    for (uint32_t kind = 0; kind < TXS_LENGTH(pool_registers); kind++)
+        if (offset_B - pool_registers[kind] < POOL_REGISTERS_B)
+            return give_pool(maxwell, engine, kind);
+    switch (offset_B) {
+    case TXS_METHOD_WAIT_FOR_IDLE:
+    case INVALIDATE_TEXTURE_DATA_CACHE_NO_WFI:
+    case INVALIDATE_TEXTURE_DATA_CACHE:
+        return txs_barrier(maxwell->cache);
+    case SET_REPORT_SEMAPHORE_D:
+        return run_semaphore(maxwell, engine, value);
+    default:
+        return TXS_OK;
+    }
+}
+
+enum txs_status txs_3d_method(struct txs_maxwell *maxwell, uint32_t offset_B, uint32_t value)
+{
+    switch (offset_B) {
+    case INCREMENT_SYNC_POINT:
+        return txs_syncpoint_increment(maxwell->cache, txs_bits(value, 11, 0));
+    case PIXEL_SHADER_BARRIER:
+    case INVALIDATE_TEXTURE_DATA_CACHE_WFI:
+    case TILED_CACHE_BARRIER:
+        return txs_barrier(maxwell->cache);
+    case BEGIN:
+        return use_pools(maxwell, &maxwell->three_d);
+    case CLEAR_SURFACE:
+        return txs_clear_surface(maxwell, value);
+    default:
+        return run_shared(maxwell, &maxwell->three_d, offset_B, value);
+    }
+}
+
+enum txs_status txs_compute_method(struct txs_maxwell *maxwell, uint32_t offset_B, uint32_t value)
+{
+    if (offset_B == SEND_SIGNALING_PCAS_B)
+        return use_pools(maxwell, &maxwell->compute);
+    return run_shared(maxwell, &maxwell->compute, offset_B, value);
+}
+
+enum txs_status txs_load_constants(struct txs_maxwell *maxwell, const uint32_t *words, uint32_t count)
+{
+    struct txs_engine *engine = &maxwell->three_d;
+    uint32_t size_B = txs_bits(txs_register(engine, SET_CONSTANT_BUFFER_SIZE), 16, 0);
+    struct txs_range load = {txs_register(engine, LOAD_CONSTANT_BUFFER_OFFSET),
+                             (uint64_t)count * sizeof *words};
+    txs_set_register(engine, LOAD_CONSTANT_BUFFER_OFFSET,
+                     (uint32_t)txs_min64(txs_range_end(load), UINT32_MAX));
+
+    struct txs_range inside = txs_range_intersect(load, (struct txs_range){0, size_B});
+    inside.address += txs_register_address(engine, SET_CONSTANT_BUFFER_ADDRESS);
+    TXS_TRY(txs_gpu_write(maxwell->channel, inside, words));
+    if (inside.size_B < load.size_B)
+        return txs_fail(maxwell->log, TXS_ERR_EXTENT,
+                        "%u words at offset %#" PRIx64 " run past a constant buffer of %#x bytes", count,
+                        load.address, size_B);
+    return TXS_OK;
+}
