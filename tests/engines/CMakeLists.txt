@@ -1,0 +1,3 @@
+if(TARGET texsync-host)
+    texsync_add_test(engines texsync-host)
+endif()
