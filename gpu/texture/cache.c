@@ -131,6 +131,7 @@ void txs_cache_destroy(struct txs_cache **cache)
     txs_timeline_destroy(&old->timeline);
     destroy_textures(old);
     txs_views_destroy(old);
+    txs_pulses_destroy(&old->pulses);
     txs_objects_destroy(old);
     txs_syncpoints_destroy(&old->syncpoints);
     txs_ownership_destroy(&old->ownership);
@@ -217,6 +218,8 @@ enum txs_status txs_cache_end_frame(struct txs_cache *cache)
 {
     TXS_TRY(txs_cache_begin(cache));
     cache->frame++;
+    cache->frame_ticks[1] = cache->frame_ticks[0];
+    cache->frame_ticks[0] = cache->tick;
     // Draws that repeat do not mark their textures as used, so have each channel look once a frame.
     cache->ownership.epoch++;
     txs_staging_trim(cache);

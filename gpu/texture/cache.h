@@ -37,9 +37,11 @@ struct txs_cache {
     uint64_t tick;   // Counts operations. What the present one has used is pinned.
     uint64_t search; // Counts searches among the groups.
     uint64_t frame;
-    bool stores_pending; // The host has stored to images since the last barrier.
+    uint64_t frame_ticks[2]; // When this frame began, and the one before it.
+    bool stores_pending;     // The host has stored to images since the last barrier.
     uint64_t budget_B;
     struct txs_group *groups;
+    struct txs_pulses pulses;
     struct txs_slice *unsignalled; // The slices written since the last signal.
     uint64_t latest_write;         // Its sync number.
     struct txs_view *views;        // A hash table.

@@ -62,7 +62,7 @@ static uint64_t score(const struct txs_cache *cache, const struct txs_group *gro
     bool modified = group->watch.owned_B && group->storage;
     if (!modified && (group->role == TXS_GROUP_RETIRED || !group->views))
         return UINT64_MAX;
-    uint64_t age = (cache->tick - group->used_tick) * MODIFIED_WEIGHT;
+    uint64_t age = (cache->tick - group->watch.pulse->used_tick) * MODIFIED_WEIGHT;
     if (modified)
         return age / MODIFIED_WEIGHT;
     return group->traits.flags & TXS_STORAGE_DECODED ? age / DECODED_WEIGHT : age;
@@ -80,7 +80,7 @@ enum txs_status txs_evict_down_to(struct txs_cache *cache, uint64_t target_B)
     struct txs_group *group;
     txs_lock(cache);
     DL_FOREACH (cache->groups, group)
-        if (group->used_tick != cache->tick && !group->pins)
+        if (!txs_group_is_in_use(cache, group) && !group->pins)
             candidates[count++] = (struct candidate){group, score(cache, group)};
     txs_unlock(cache);
     qsort(candidates, count, sizeof *candidates, by_score);
@@ -102,8 +102,8 @@ enum txs_status txs_evict_for(struct txs_cache *cache, uint64_t size_B)
 
 static enum txs_status sweep_group(struct txs_cache *cache, struct txs_group *group)
 {
-    if (group->swept_tick != group->used_tick) {
-        group->swept_tick = group->used_tick;
+    if (group->swept_tick != group->watch.pulse->used_tick) {
+        group->swept_tick = group->watch.pulse->used_tick;
         group->idle_since = cache->frame;
     }
     uint64_t idle_frames = cache->frame - group->idle_since;

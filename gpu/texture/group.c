@@ -19,7 +19,7 @@ static enum txs_status allocate(const struct txs_layout *layout, struct txs_grou
         return TXS_ERR_NO_MEMORY;
 
     *made = (struct txs_group){
-        .watch.is_group = true,
+
         .desc = layout->desc,
         .layer_stride_B = layout->layer_stride_B,
         .size_B = layout->size_B,
@@ -40,6 +40,13 @@ static enum txs_status allocate(const struct txs_layout *layout, struct txs_grou
     }
     *group = made;
     return TXS_OK;
+}
+
+static void release(struct txs_cache *cache, struct txs_group *group)
+{
+    txs_pulse_destroy(&cache->pulses, group->watch.pulse);
+    free(group->watch.extents.items);
+    free(group);
 }
 
 static enum txs_status create_storage(struct txs_cache *cache, struct txs_group *group)
@@ -80,7 +87,9 @@ enum txs_status txs_group_create(struct txs_cache *cache, const struct txs_layou
     TXS_TRY(allocate(layout, &made));
     made->role = role;
     made->rendered = role == TXS_GROUP_SNAPSHOT;
-    enum txs_status status = txs_extents_copy(&made->watch.extents, extents);
+    made->watch.pulse = txs_pulse_create(&cache->pulses);
+    enum txs_status status =
+        made->watch.pulse ? txs_extents_copy(&made->watch.extents, extents) : TXS_ERR_NO_MEMORY;
     if (status == TXS_OK)
         status = txs_extents_irregular(extents, &made->irregular);
     if (status == TXS_OK)
@@ -89,8 +98,7 @@ enum txs_status txs_group_create(struct txs_cache *cache, const struct txs_layou
         status = link_watch(cache, &made->watch);
     if (status != TXS_OK) {
         txs_object_destroy(cache, &made->storage);
-        free(made->watch.extents.items);
-        free(made);
+        release(cache, made);
         return status;
     }
     DL_APPEND(cache->groups, made);
@@ -106,7 +114,7 @@ bool txs_group_can_move(struct txs_cache *cache, const struct txs_group *group,
                         const struct txs_extents *extents)
 {
     // Never rendered to, it owns nothing, and no other thread looks at its slices.
-    if (group->rendered || group->used_tick == cache->tick || group->views->next ||
+    if (group->rendered || txs_group_is_in_use(cache, group) || group->views->next ||
         !txs_uses(cache, TXS_SHORTCUT_PARTIAL))
         return false;
     TXS_EACH (extent, extents)
@@ -190,7 +198,7 @@ bool txs_group_try_destroy(struct txs_cache *cache, struct txs_group *group)
 {
     // Once it owns nothing, no guest can come to pin it.
     txs_lock(cache);
-    bool needed = group->used_tick == cache->tick || group->watch.owned_B || group->pins;
+    bool needed = txs_group_is_in_use(cache, group) || group->watch.owned_B || group->pins;
     txs_unlock(cache);
     if (!needed)
         txs_group_destroy(cache, group);
@@ -215,8 +223,7 @@ void txs_group_destroy(struct txs_cache *cache, struct txs_group *group)
     destroy_storage(cache, group, group->storage);
     txs_count(cache, TXS_COUNT_LIVE_GROUPS, UINT64_MAX);
     DL_DELETE(cache->groups, group);
-    free(group->watch.extents.items);
-    free(group);
+    release(cache, group);
 }
 
 uint64_t txs_group_address(const struct txs_group *group)

@@ -35,7 +35,6 @@ enum txs_group_role {
 };
 
 struct txs_group {
-    uint64_t used_tick;
     bool rendered; // It has been a target.
     // It has holes, or one page twice, so that a write leaves other texels in it than guest memory would
     // hold.
@@ -47,7 +46,7 @@ struct txs_group {
     struct txs_texture_desc desc;
     uint64_t layer_stride_B;
     uint64_t size_B;
-    uint64_t swept_tick; // used_tick as the last sweep saw it,
+    uint64_t swept_tick; // Its used_tick as the last sweep saw it,
     uint64_t idle_since; // and the frame from which it has not changed.
     uint64_t loaded_gen; // When any of it was last brought up to date or written.
     uint64_t search;     // The last search that came across it.
@@ -163,14 +162,25 @@ static inline struct txs_storage_desc txs_storage_desc(const struct txs_texture_
 // Pins it for the present operation.
 static inline void txs_group_use(struct txs_cache *cache, struct txs_group *group)
 {
-    group->used_tick = cache->tick;
+    group->watch.pulse->used_tick = cache->tick;
+}
+
+static inline bool txs_group_is_in_use(const struct txs_cache *cache, const struct txs_group *group)
+{
+    return group->watch.pulse->used_tick == cache->tick;
+}
+
+// NULL if the link is a pool's.
+static inline struct txs_group *txs_group_of(const struct txs_link *link)
+{
+    return link->watch->pulse ? TXS_CONTAINER(link->watch, struct txs_group, watch) : NULL;
 }
 
 // Stages that sample a group stop being clean once it is a target.
 static inline void txs_group_mark_rendered(struct txs_cache *cache, struct txs_group *group)
 {
     if (!group->rendered)
-        cache->ownership.epoch++;
+        txs_watch_disturb(&cache->ownership, &group->watch);
     group->rendered = true;
 }
 

@@ -17,11 +17,6 @@ struct shape {
     const struct txs_extents *extents;
 };
 
-static struct txs_group *group_of(const struct txs_link *link)
-{
-    return link->watch->is_group ? TXS_CONTAINER(link->watch, struct txs_group, watch) : NULL;
-}
-
 // The offset in a group at which something starts, given one of its mapped extents.
 static bool find_start(const struct txs_group *group, struct txs_extent mapped, uint64_t *start_B)
 {
@@ -125,7 +120,7 @@ static struct txs_group *next_candidate(const struct txs_link **link, uint64_t a
 {
     txs_page_mask page = txs_chunk_pages(address / TXS_CHUNK_B, (struct txs_range){address, 1});
     while (*link) {
-        struct txs_group *group = (*link)->pages & page ? group_of(*link) : NULL;
+        struct txs_group *group = (*link)->pages & page ? txs_group_of(*link) : NULL;
         *link = (*link)->next;
         if (group && group->role == TXS_GROUP_SHARED)
             return group;
@@ -194,7 +189,7 @@ bool txs_overlap_find_patch(struct txs_cache *cache, const struct txs_surface *s
         struct txs_patch found;
         uint64_t start_B;
         if (group->desc.samples == 1 && !(group->traits.flags & TXS_STORAGE_DECODED) &&
-            (!patch->slice || group->used_tick > patch->slice->group->used_tick) &&
+            (!patch->slice || group->watch.pulse->used_tick > patch->slice->group->watch.pulse->used_tick) &&
             find_start(group, mapped, &start_B) && find_window(group, start_B, &window, &found) &&
             txs_extents_equal(surface->extents, window_B, &group->watch.extents, start_B, window.size_B) &&
             (!format || (dimensions(group->desc.target) == 2 && can_view_as(cache, group, format))))
@@ -218,7 +213,7 @@ static void find_neighbours(struct txs_cache *cache, struct txs_group *group, st
          ours < group->watch.links + group->watch.link_count; ours++) {
         const struct txs_link *link;
         DL_FOREACH (txs_ownership_links(&cache->ownership, ours->chunk), link) {
-            struct txs_group *other = link->pages & ours->pages ? group_of(link) : NULL;
+            struct txs_group *other = link->pages & ours->pages ? txs_group_of(link) : NULL;
             if (!other || other->search == cache->search)
                 continue;
             other->search = cache->search;
@@ -238,7 +233,7 @@ struct oldest {
 static void consider(struct oldest *oldest, struct txs_group *group)
 {
     oldest->count++;
-    if (!oldest->group || group->used_tick < oldest->group->used_tick)
+    if (!oldest->group || group->watch.pulse->used_tick < oldest->group->watch.pulse->used_tick)
         oldest->group = group;
 }
 

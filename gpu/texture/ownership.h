@@ -7,6 +7,7 @@
 #define TXS_TEXTURE_OWNERSHIP_H
 
 #include "gpu/texture/extents.h"
+#include "gpu/texture/pulse.h"
 #include "memory_tracking/memory.h"
 
 #include <texsync/host.h>
@@ -16,11 +17,11 @@ struct txs_watch {
     // The latest writes to its pages: into guest memory, and by slices of others. Read without the lock.
     _Atomic uint64_t memory_gen;
     _Atomic uint64_t overlap_gen;
-    uint64_t owned_B; // By all its slices.
+    struct txs_pulse *pulse; // Only a group's watch has one.
+    uint64_t owned_B;        // By all its slices.
     struct txs_extents extents;
     struct txs_link *links;
     uint32_t link_count;
-    bool is_group;
 };
 
 // A watch's place in the list of one chunk.
@@ -63,7 +64,7 @@ struct txs_ownership {
     uint64_t chunk_count;
     uint64_t clock;
     uint64_t signal_gen;    // Writes up to this one have been signalled. Only the GPU thread changes it.
-    _Atomic uint64_t epoch; // Changes whenever any watch is told of a write. Read without the lock.
+    _Atomic uint64_t epoch; // Changes whenever any watch is disturbed. Read without the lock.
     uint32_t reservation;
 };
 
@@ -78,6 +79,14 @@ static inline uint64_t txs_watch_gen(const struct txs_watch *watch)
 {
     return txs_max64(atomic_load_explicit(&watch->memory_gen, memory_order_relaxed),
                      atomic_load_explicit(&watch->overlap_gen, memory_order_relaxed));
+}
+
+// Thread: any, even without the lock. Sends the next draws that use a watch's owner to look at it again.
+static inline void txs_watch_disturb(struct txs_ownership *ownership, struct txs_watch *watch)
+{
+    if (watch->pulse)
+        watch->pulse->beat++;
+    ownership->epoch++;
 }
 
 enum txs_status txs_ownership_init(struct txs_ownership *ownership, struct txs_memory *memory);
@@ -130,6 +139,8 @@ void txs_watch_unlink(struct txs_ownership *ownership, struct txs_watch *watch, 
 // Swaps a watch's extents for others, and tells it so. Pages that it had stay watched.
 enum txs_status txs_watch_move(struct txs_ownership *ownership, struct txs_watch *watch,
                                struct txs_extents *extents);
+
+bool txs_watch_has_open_pages(const struct txs_ownership *ownership, const struct txs_watch *watch);
 
 // The list of the watches in a chunk.
 struct txs_link *txs_ownership_links(const struct txs_ownership *ownership, uint64_t chunk);

@@ -29,8 +29,10 @@ void txs_pool_clear(struct txs_cache *cache, struct txs_pool *pool)
 {
     unlink_pool(cache, pool);
     free(pool->entries);
+    free(pool->proofs);
     free(pool->watch.extents.items);
     pool->entries = NULL;
+    pool->proofs = NULL;
     pool->allocated = 0;
     pool->watch.extents = (struct txs_extents){0};
 }
@@ -91,22 +93,33 @@ enum txs_status txs_pool_catch_up(struct txs_cache *cache, struct txs_space *spa
     return pool->current_gen < txs_watch_gen(&pool->watch) ? watch_again(cache, pool) : TXS_OK;
 }
 
+static enum txs_status allocate(struct txs_pool *pool, uint32_t count)
+{
+    // Fresh zeroed memory costs nothing until it is touched, however high the index.
+    struct txs_pool_entry *entries = calloc(count, sizeof *entries);
+    struct txs_proof *proofs = calloc(count, sizeof *proofs);
+    if (!entries || !proofs) {
+        free(entries);
+        free(proofs);
+        return TXS_ERR_NO_MEMORY;
+    }
+    for (uint32_t i = 0; i < pool->allocated; i++)
+        if (pool->entries[i].read_stamp)
+            entries[i] = pool->entries[i];
+    free(pool->entries);
+    free(pool->proofs);
+    pool->entries = entries;
+    pool->proofs = proofs;
+    pool->allocated = count;
+    return TXS_OK;
+}
+
 static enum txs_status grow(struct txs_cache *cache, struct txs_space *space, struct txs_pool *pool,
                             uint32_t index)
 {
     uint32_t count = txs_min32((uint32_t)txs_round_up(index + 1 + index / 4, GROWTH_ENTRIES), pool->count);
-    if (count > pool->allocated) {
-        // Fresh zeroed memory costs nothing until it is touched, however high the index.
-        struct txs_pool_entry *entries = calloc(count, sizeof *entries);
-        if (!entries)
-            return TXS_ERR_NO_MEMORY;
-        for (uint32_t i = 0; i < pool->allocated; i++)
-            if (pool->entries[i].read_stamp)
-                entries[i] = pool->entries[i];
-        free(pool->entries);
-        pool->entries = entries;
-        pool->allocated = count;
-    }
+    if (count > pool->allocated)
+        TXS_TRY(allocate(pool, count));
     TXS_TRY(locate(cache, space, pool, count));
     return watch_again(cache, pool);
 }

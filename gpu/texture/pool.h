@@ -19,10 +19,20 @@ struct txs_pool_entry {
     uint8_t bytes[TXS_DESCRIPTOR_SIZE_B];
 };
 
+// That an entry's view was clean, and no target's. It stands while the pulse and the pool's state do.
+struct txs_proof {
+    uint64_t pool_state;
+    struct txs_pulse *pulse;
+    struct txs_view_ref view;
+    uint32_t beat;
+    txs_object object;
+};
+
 struct txs_pool {
     uint64_t stamp; // Goes up whenever any entry may have changed.
     struct txs_pool_entry *entries;
-    uint32_t usable; // Entries below this index are within the pool, watched and allocated.
+    struct txs_proof *proofs; // One for each, kept apart to be dense.
+    uint32_t usable;          // Entries below this index are within the pool, watched and allocated.
     uint32_t allocated;
     uint32_t count;
     uint64_t address;
@@ -49,6 +59,21 @@ static inline enum txs_status txs_pool_check(struct txs_cache *cache, struct txs
                           pool->mapping_generation == txs_space_head(space)->generation))
         return TXS_OK;
     return txs_pool_catch_up(cache, space, pool);
+}
+
+// Changes whenever any entry, or any mapping, may have.
+static inline uint64_t txs_pool_state(const struct txs_pool *pool)
+{
+    return pool->stamp + pool->mapping_generation;
+}
+
+// An entry's proof, if it stands.
+static inline const struct txs_proof *txs_pool_proof(const struct txs_pool *pool, uint32_t index)
+{
+    if (index >= pool->usable)
+        return NULL;
+    const struct txs_proof *proof = &pool->proofs[index];
+    return proof->pool_state == txs_pool_state(pool) && proof->beat == proof->pulse->beat ? proof : NULL;
 }
 
 enum txs_status txs_pool_read(struct txs_cache *cache, struct txs_space *space, struct txs_pool *pool,

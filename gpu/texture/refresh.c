@@ -1,5 +1,8 @@
 #include "gpu/texture/refresh.h"
 
+#define SMALL_GROUP_B (256 * TXS_KIB)
+#define NEIGHBOURHOOD_CHUNKS 32
+
 static void watch_pages(struct txs_cache *cache, struct txs_range range)
 {
     txs_ownership_watch_pages(&cache->ownership, range);
@@ -117,6 +120,27 @@ static enum txs_status reload(struct txs_cache *cache, struct txs_slice *slice, 
                             : load_rects(cache, slice, &lists->changed);
 }
 
+// Guests rewrite small textures in batches, and changing protection costs more than loading one. So close, in
+// the same request, those nearby that have been written and that the last frame used. State lock held.
+static void watch_neighbours(struct txs_cache *cache, const struct txs_group *group)
+{
+    if (group->size_B > SMALL_GROUP_B || !group->watch.link_count || cache->frame < 2)
+        return;
+    uint64_t first = txs_round_down(group->watch.links->chunk, NEIGHBOURHOOD_CHUNKS);
+    for (uint64_t chunk = first;
+         chunk < txs_min64(first + NEIGHBOURHOOD_CHUNKS, cache->ownership.chunk_count); chunk++) {
+        for (const struct txs_link *link = txs_ownership_links(&cache->ownership, chunk); link;
+             link = link->next) {
+            const struct txs_group *other = txs_group_of(link);
+            if (!other || other->size_B > SMALL_GROUP_B || other->watch.memory_gen <= other->loaded_gen ||
+                other->watch.pulse->used_tick < cache->frame_ticks[1])
+                continue;
+            TXS_EACH (extent, &other->watch.extents)
+                watch_pages(cache, txs_extent_range(extent));
+        }
+    }
+}
+
 // Reloads `first` and the slices after it that are older than `needed_gen`.
 static enum txs_status reload_from(struct txs_cache *cache, const struct txs_subresource *range,
                                    struct txs_slice *first, uint64_t needed_gen)
@@ -124,6 +148,8 @@ static enum txs_status reload_from(struct txs_cache *cache, const struct txs_sub
     // The pages close before their bytes are read, so a store is either seen or makes the slice stale again.
     txs_lock(cache);
     uint64_t gen = ++cache->ownership.clock;
+    if (first->current_gen && txs_watch_has_open_pages(&cache->ownership, &range->group->watch))
+        watch_neighbours(cache, range->group);
     for (const struct txs_slice *slice = first; slice; slice = txs_next_slice(range, slice))
         if (slice->current_gen < needed_gen)
             txs_slice_watch(cache, slice);

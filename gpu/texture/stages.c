@@ -200,42 +200,73 @@ static enum txs_status bind_dummy(struct txs_cache *cache, enum txs_status reaso
 
 // What a stage is to be bound to.
 struct choice {
-    struct txs_view *view;
-    txs_object sampler;
+    struct txs_view_ref view; // None for a dummy or a buffer texture.
+    txs_object object;
+    bool plain; // It is a view of no target.
 };
 
 static enum txs_status choose(struct loop *loop, const struct txs_stage *stage, struct choice *choice,
                               struct txs_binding *other)
 {
-    if (uses_sampler(loop->channel, stage))
-        TXS_TRY(resolve_sampler(loop->channel, stage->sampler_index, &choice->sampler));
-    TXS_TRY(stage->desc ? resolve_desc(loop, stage->desc, &choice->view, other)
-                        : resolve_header(loop, stage->header_index, &choice->view, other));
-    return choice->view ? load(loop, &choice->view) : TXS_OK;
+    struct txs_view *view;
+    TXS_TRY(stage->desc ? resolve_desc(loop, stage->desc, &view, other)
+                        : resolve_header(loop, stage->header_index, &view, other));
+    if (!view)
+        return TXS_OK;
+    struct txs_pulse *pulse = view->range.group->watch.pulse;
+    uint32_t beat = pulse->beat;
+    TXS_TRY(load(loop, &view));
+    *choice = (struct choice){txs_view_ref(view), view->binding.object, !view->range.group->rendered};
+    struct txs_pool *pool = &loop->channel->pools[TXS_POOL_HEADERS];
+    if (choice->plain && !stage->desc)
+        pool->proofs[stage->header_index] =
+            (struct txs_proof){txs_pool_state(pool), pulse, choice->view, beat, choice->object};
+    return TXS_OK;
 }
 
-// Shows the host a stage's binding, and says whether that has changed.
-static bool publish(struct txs_channel *channel, uint32_t slot, struct choice choice,
-                    const struct txs_binding *other)
+// Shows the host a stage's binding. `other` is that of a dummy or a buffer texture.
+static inline void publish(struct txs_channel *channel, uint32_t slot, struct choice choice,
+                           txs_object sampler, const struct txs_binding *other)
 {
     struct txs_stage_state *state = &channel->stage_states[slot];
     struct txs_bindings *bindings = &channel->bindings;
-    bool changed =
-        bindings->samplers[slot] != choice.sampler || state->sampler_serial != channel->cache->sampler_serial;
-    bindings->samplers[slot] = choice.sampler;
+    const struct txs_binding *binding = other ? &channel->other_bindings[slot] : &choice.view.view->binding;
+    bool changed = bindings->textures[slot] != binding || state->view.serial != choice.view.serial ||
+                   bindings->samplers[slot] != sampler ||
+                   state->sampler_serial != channel->cache->sampler_serial ||
+                   (other && !txs_bindings_equal(binding, other));
+    if (other)
+        channel->other_bindings[slot] = *other;
+    bindings->textures[slot] = binding;
+    bindings->objects[slot] = other ? other->object : choice.object;
+    bindings->samplers[slot] = sampler;
+    bindings->changed_stages |= (uint64_t)changed << slot;
+    channel->plain_stages |= (uint64_t)choice.plain << slot;
+    state->view = choice.view;
     state->sampler_serial = channel->cache->sampler_serial;
-    if (choice.view) {
-        changed |= txs_view_deref(state->view) != choice.view;
-        state->view = txs_view_ref(choice.view);
-        bindings->textures[slot] = &choice.view->binding;
-        return changed;
+    state->outcome = other ? TXS_STAGE_OTHER : TXS_STAGE_TEXTURE;
+}
+
+// `status` is that of finding the sampler.
+__attribute__((noinline)) static enum txs_status bind_afresh(struct loop *loop, uint32_t slot,
+                                                             const struct txs_stage *stage,
+                                                             txs_object sampler, enum txs_status status)
+{
+    struct choice choice = {0};
+    struct txs_binding other;
+    if (status == TXS_OK)
+        status = choose(loop, stage, &choice, &other);
+    if (status != TXS_OK)
+        txs_count(loop->cache, TXS_COUNT_BIND_FAILURES, 1);
+    if (txs_is_bad_description(status)) {
+        sampler = 0;
+        status = bind_dummy(loop->cache, status, &other);
     }
-    struct txs_binding *kept = &channel->other_bindings[slot];
-    changed |= bindings->textures[slot] != kept || !txs_bindings_equal(kept, other);
-    state->view = (struct txs_view_ref){0};
-    *kept = *other;
-    bindings->textures[slot] = kept;
-    return changed;
+    if (status == TXS_OK)
+        publish(loop->channel, slot, choice, sampler, choice.view.view ? NULL : &other);
+    else
+        loop->channel->stage_states[slot].outcome = TXS_STAGE_FAILED;
+    return status;
 }
 
 // The normal route.
@@ -249,22 +280,15 @@ static enum txs_status bind(struct loop *loop, uint32_t slot, const struct txs_s
     for (size_t kind = 0; kind < TXS_LENGTH(channel->pools); kind++)
         state->pool_stamps[kind] = channel->pools[kind].stamp;
 
-    struct choice choice = {0};
-    struct txs_binding other;
-    enum txs_status status = choose(loop, stage, &choice, &other);
-    if (status != TXS_OK)
-        txs_count(loop->cache, TXS_COUNT_BIND_FAILURES, 1);
-    if (txs_is_bad_description(status)) {
-        choice = (struct choice){0};
-        status = bind_dummy(loop->cache, status, &other);
-    }
-    if (status != TXS_OK) {
-        state->outcome = TXS_STAGE_FAILED;
-        return status;
-    }
-    state->outcome = choice.view ? TXS_STAGE_TEXTURE : TXS_STAGE_OTHER;
-    channel->bindings.changed_stages |= (uint64_t)publish(channel, slot, choice, &other) << slot;
-    channel->plain_stages |= (uint64_t)(choice.view && !choice.view->range.group->rendered) << slot;
+    txs_object sampler = 0;
+    enum txs_status status =
+        uses_sampler(channel, stage) ? resolve_sampler(channel, stage->sampler_index, &sampler) : TXS_OK;
+    const struct txs_proof *proof =
+        stage->desc ? NULL : txs_pool_proof(&channel->pools[TXS_POOL_HEADERS], stage->header_index);
+    if (status != TXS_OK || !proof)
+        return bind_afresh(loop, slot, stage, sampler, status);
+    proof->pulse->used_tick = loop->cache->tick;
+    publish(channel, slot, (struct choice){proof->view, proof->object, true}, sampler, NULL);
     return TXS_OK;
 }
 

@@ -240,8 +240,8 @@ void txs_view_retire(struct txs_cache *cache, struct txs_view *view)
     HASH_DELETE(hh, cache->views, view);
     DL_DELETE(group->views, view);
     view->serial++;
-    cache->ownership.epoch++;
-    if (group->used_tick == cache->tick)
+    txs_watch_disturb(&cache->ownership, &group->watch);
+    if (txs_group_is_in_use(cache, group))
         LL_PREPEND(cache->doomed_views, view);
     else
         recycle(cache, view);

@@ -18,7 +18,6 @@ void txs_chunk_stamp_pages(struct txs_chunk *chunk, txs_page_mask pages, uint64_
 void txs_chunk_notify(struct txs_ownership *ownership, struct txs_chunk *chunk, txs_page_mask pages,
                       uint64_t gen, const struct txs_owner *writer)
 {
-    bool told = false;
     struct txs_link *link;
     DL_FOREACH (chunk->links, link) {
         if (!(link->pages & pages) || (writer && writer->watch == link->watch))
@@ -26,11 +25,9 @@ void txs_chunk_notify(struct txs_ownership *ownership, struct txs_chunk *chunk, 
         _Atomic uint64_t *known = writer ? &link->watch->overlap_gen : &link->watch->memory_gen;
         if (atomic_load_explicit(known, memory_order_relaxed) < gen) {
             atomic_store_explicit(known, gen, memory_order_relaxed);
-            told = true;
+            txs_watch_disturb(ownership, link->watch);
         }
     }
-    if (told)
-        ownership->epoch++;
 }
 
 enum txs_writer txs_ownership_page_writer(const struct txs_ownership *ownership, uint64_t address)
@@ -135,7 +132,7 @@ enum txs_status txs_watch_move(struct txs_ownership *ownership, struct txs_watch
     watch->links = links;
     enter_links(ownership, watch);
     watch->memory_gen = ++ownership->clock;
-    ownership->epoch++;
+    txs_watch_disturb(ownership, watch);
     return TXS_OK;
 }
 
@@ -160,6 +157,14 @@ void txs_watch_unlink(struct txs_ownership *ownership, struct txs_watch *watch, 
     free(watch->links);
     watch->links = NULL;
     watch->link_count = 0;
+}
+
+bool txs_watch_has_open_pages(const struct txs_ownership *ownership, const struct txs_watch *watch)
+{
+    for (const struct txs_link *link = watch->links; link < watch->links + watch->link_count; link++)
+        if (link->pages & ~ownership->chunks[link->chunk].watched)
+            return true;
+    return false;
 }
 
 struct txs_link *txs_ownership_links(const struct txs_ownership *ownership, uint64_t chunk)

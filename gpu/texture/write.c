@@ -23,7 +23,7 @@ static bool is_exclusive(const struct txs_slice *slice)
 static void unsettle(struct txs_cache *cache, struct txs_group *group)
 {
     group->watch.overlap_gen = cache->ownership.clock;
-    cache->ownership.epoch++;
+    txs_watch_disturb(&cache->ownership, &group->watch);
 }
 
 // Gives a slice's write its generation and sync number. State lock held.

@@ -85,6 +85,7 @@ struct txs_bindings {
     uint32_t changed_images;
     uint32_t changed_targets; // Bit TXS_MAX_COLOR_TARGETS is the depth target.
     const struct txs_binding *textures[TXS_MAX_STAGES];
+    txs_object objects[TXS_MAX_STAGES]; // Those of `textures`, close together.
     txs_object samplers[TXS_MAX_STAGES];
     struct txs_binding images[TXS_MAX_IMAGES];
     struct txs_binding colors[TXS_MAX_COLOR_TARGETS];
