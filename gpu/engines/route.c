@@ -245,33 +245,52 @@ static enum txs_status run_on_device(struct txs_cache *cache, const struct side 
     return status;
 }
 
-// The whole rows that a single line can be folded into.
-static struct txs_surface fold(const struct txs_surface *line)
+// Some of the bytes of a surface's window, as plain rows.
+static struct txs_surface window_rows(const struct txs_surface *surface, uint32_t offset_B, uint32_t width_B,
+                                      uint32_t height_el)
 {
-    struct txs_rect rect = {0, 0, FOLDED_ROW_B, line->rect.width_B / FOLDED_ROW_B};
-    return (struct txs_surface){line->extents, line->offset_B, txs_rows_plane(rect), rect};
+    struct txs_rect rect = {0, 0, width_B, height_el};
+    uint64_t window_B = surface->offset_B + txs_plane_window(&surface->plane, surface->rect).offset_B;
+    return (struct txs_surface){surface->extents, window_B + offset_B, txs_rows_plane(rect), rect};
 }
 
-// No texture is as wide as a long line, so one that is to stay on the GPU goes as rows and a rest.
+static enum txs_status copy_as_rows(struct txs_cache *cache, const struct txs_surface *to,
+                                    const struct txs_surface *from, uint32_t offset_B, uint32_t width_B,
+                                    uint32_t height_el)
+{
+    struct txs_surface to_rows = window_rows(to, offset_B, width_B, height_el);
+    struct txs_surface from_rows = window_rows(from, offset_B, width_B, height_el);
+    return width_B ? txs_write_copy(cache, &to_rows, &from_rows) : TXS_OK;
+}
+
+// Whether both surfaces fill their windows, with their bytes in the same order.
+static bool lie_alike(const struct txs_surface *a, const struct txs_surface *b)
+{
+    uint64_t size_B = txs_rect_size_B(a->rect);
+    return a->plane.block_stride_B == b->plane.block_stride_B &&
+           a->plane.block_height_log2 == b->plane.block_height_log2 &&
+           txs_plane_window(&a->plane, a->rect).size_B == size_B &&
+           txs_plane_window(&b->plane, b->rect).size_B == size_B;
+}
+
+// Large surfaces that lie alike need no tiling in guest memory. And no texture is as wide as a long line, so
+// one that is to stay on the GPU goes as rows and a rest.
 static enum txs_status copy_unchanged(struct txs_cache *cache, const struct txs_surface *to,
                                       const struct txs_surface *from)
 {
-    uint32_t size_B = to->rect.width_B;
-    enum txs_whereabouts whereabouts = TXS_IN_MEMORY;
-    if (to->rect.height_el == 1 && size_B > FOLDED_ROW_B && !to->plane.block_stride_B &&
-        !from->plane.block_stride_B &&
-        !txs_range_intersect(txs_extents_hull(to->extents), txs_extents_hull(from->extents)).size_B)
-        TXS_TRY(txs_transfer_whereabouts(cache, from, &whereabouts));
-    if (whereabouts == TXS_IN_MEMORY)
+    uint32_t size_B = (uint32_t)txs_rect_size_B(to->rect);
+    if (size_B <= FOLDED_ROW_B || !lie_alike(to, from))
         return txs_write_copy(cache, to, from);
-
-    struct txs_surface to_part = fold(to);
-    struct txs_surface from_part = fold(from);
-    TXS_TRY(txs_write_copy(cache, &to_part, &from_part));
+    enum txs_whereabouts whereabouts = TXS_IN_MEMORY;
+    TXS_TRY(txs_transfer_whereabouts(cache, from, &whereabouts));
+    if (whereabouts == TXS_IN_MEMORY)
+        return copy_as_rows(cache, to, from, 0, size_B, 1);
+    if (to->rect.height_el > 1 ||
+        txs_range_intersect(txs_extents_hull(to->extents), txs_extents_hull(from->extents)).size_B)
+        return txs_write_copy(cache, to, from);
     uint32_t rest_B = size_B % FOLDED_ROW_B;
-    to_part = txs_linear_surface(to->extents, to->offset_B + size_B - rest_B, rest_B);
-    from_part = txs_linear_surface(from->extents, from->offset_B + size_B - rest_B, rest_B);
-    return rest_B ? txs_write_copy(cache, &to_part, &from_part) : TXS_OK;
+    TXS_TRY(copy_as_rows(cache, to, from, 0, FOLDED_ROW_B, size_B / FOLDED_ROW_B));
+    return copy_as_rows(cache, to, from, size_B - rest_B, rest_B, 1);
 }
 
 // Raises `worst` to where an input's bytes are. One that is too large for a shader counts as out of reach.

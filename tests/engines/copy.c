@@ -121,6 +121,19 @@ ROUTED_TEST(copy, a_line_wider_than_any_texture_stays_where_the_data_is)
     memcpy(console->flat + TO + 3, console->flat + 1, SIZE_B);
 }
 
+ROUTED_TEST(copy, whole_images_with_equal_and_unequal_blocks)
+{
+    for (uint32_t i = 0; i < 3; i++) {
+        struct txs_copy copy = {tiled_image(FROM, 512), tiled_image(TO, 512), .from_y_el = 32,
+                                .width_el = 512, .height_el = 64};
+        copy.from.height_el = 128;
+        copy.to.block_height_log2 = 2 + i % 2;
+        copy.to.width_el <<= i / 2;
+        copy_both(console, copy);
+        expect_memory(console);
+    }
+}
+
 ROUTED_TEST(copy, lines_far_apart_cost_no_more_than_their_bytes)
 {
     struct txs_copy copy = {tiled_image(FROM, IMAGE_ROW_B), pitch_image(SPARE, INT32_MAX), .width_el = 64,

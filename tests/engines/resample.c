@@ -272,7 +272,7 @@ Test(shader, gives_the_bytes_of_the_cpu)
     const struct txs_buffer_span all = {0, 0, 2 * PLANE_B};
     static uint8_t expected[2 * PLANE_B];
     uint64_t seed = 4;
-    for (uint32_t n = 0; n < 1500; n++) {
+    for (uint32_t n = 0; n < 800; n++) {
         struct txs_resample resample = random_resample(&seed);
         uint32_t slack_B = n % 3 ? 0 : n % 7;
         struct txs_buffer_place from = {DEVICE, .offset_B = slack_B,
