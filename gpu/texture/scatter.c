@@ -34,8 +34,8 @@ static void scatter_rows(struct txs_cache *cache, const struct txs_surface *to,
                    extent->size_B);
 }
 
-enum txs_status txs_write_rows(struct txs_cache *cache, const struct txs_surface *to, const uint8_t *rows,
-                               int64_t pitch_B)
+static enum txs_status write_at_once(struct txs_cache *cache, const struct txs_surface *to,
+                                     const uint8_t *rows, int64_t pitch_B)
 {
     struct txs_window window = txs_plane_window(&to->plane, to->rect);
     uint64_t address = txs_surface_address(to);
@@ -56,6 +56,16 @@ enum txs_status txs_write_rows(struct txs_cache *cache, const struct txs_surface
     free(footprint.items);
     free(scratch);
     return status;
+}
+
+enum txs_status txs_write_rows(struct txs_cache *cache, const struct txs_surface *to, const uint8_t *rows,
+                               int64_t pitch_B)
+{
+    if (txs_surface_address(to) != TXS_UNMAPPED)
+        return write_at_once(cache, to, rows, pitch_B);
+    for (struct txs_surface part = {0}; txs_surface_next_part(to, &part);)
+        TXS_TRY(write_at_once(cache, &part, rows + txs_rows_offset_B(to->rect, part.rect, pitch_B), pitch_B));
+    return TXS_OK;
 }
 
 // The integer format with the largest elements that a rectangle holds whole, or `preferred` if it does that.
@@ -79,7 +89,8 @@ static enum txs_status create_patch(struct txs_cache *cache, const struct txs_su
     struct txs_window window = txs_plane_window(&surface->plane, surface->rect);
     enum txs_format format = format_for(window.rect, preferred);
     uint32_t width_px = window.plane.width_B / txs_format_info(format)->el_size_B;
-    if (width_px > TXS_MAX_SIZE_PX || window.plane.height_el > TXS_MAX_SIZE_PX)
+    if (width_px > TXS_MAX_SIZE_PX || window.plane.height_el > TXS_MAX_SIZE_PX ||
+        window.size_B > TXS_MAX_TEXTURE_SIZE_B)
         return TXS_ERR_UNSUPPORTED;
     struct txs_layout layout;
     layout.desc = (struct txs_texture_desc){.format = format,

@@ -36,6 +36,13 @@ static inline struct txs_surface txs_surface_part(const struct txs_surface *surf
     return (struct txs_surface){surface->extents, surface->offset_B, surface->plane, rect};
 }
 
+// Steps through a surface in parts that are small enough to stage. `part` starts zeroed.
+static inline bool txs_surface_next_part(const struct txs_surface *surface, struct txs_surface *part)
+{
+    *part = txs_surface_part(surface, part->rect);
+    return txs_plane_next_part(&surface->plane, surface->rect, &part->rect);
+}
+
 // Replaces `footprint` with the exact bytes of the rectangle, holes included, by their offsets in the plane.
 enum txs_status txs_surface_footprint(const struct txs_surface *surface, struct txs_extents *footprint);
 

@@ -36,8 +36,7 @@ static enum txs_status untile(struct txs_cache *cache, struct txs_plan *plan, ui
 enum txs_status txs_transfer_to_rows(struct txs_cache *cache, uint8_t *rows, int64_t pitch_B,
                                      const struct txs_surface *from)
 {
-    for (struct txs_surface part = txs_surface_part(from, (struct txs_rect){0});
-         txs_plane_next_part(&from->plane, from->rect, &part.rect);) {
+    for (struct txs_surface part = {0}; txs_surface_next_part(from, &part);) {
         struct txs_plan plan;
         enum txs_status status = txs_plan_make(cache, &part, &plan);
         if (status == TXS_OK)
@@ -135,8 +134,7 @@ static enum txs_status load(struct txs_cache *cache, struct txs_patch to, struct
 enum txs_status txs_transfer_to_patch(struct txs_cache *cache, struct txs_patch to,
                                       const struct txs_surface *from)
 {
-    for (struct txs_surface part = txs_surface_part(from, (struct txs_rect){0});
-         txs_plane_next_part(&from->plane, from->rect, &part.rect);) {
+    for (struct txs_surface part = {0}; txs_surface_next_part(from, &part);) {
         struct txs_plan plan;
         enum txs_status status = txs_plan_make(cache, &part, &plan);
         if (status == TXS_OK)
