@@ -292,35 +292,34 @@ static void remove_pin(struct txs_memory *memory, struct pin *pin)
         mark_pinned(memory, txs_range_intersect(other->access.pages, pages), other->access.flags);
 }
 
-static enum txs_status begin_locked(struct txs_memory *memory, struct pin *pin)
+static enum txs_status begin_locked(struct txs_memory *memory, const struct txs_access *access)
 {
     if (memory->pin_count >= TXS_MAX_OPEN_ACCESSES)
         return txs_fail(&memory->params.log, TXS_ERR_LIMIT, "%u accesses have begun and not ended",
                         memory->pin_count);
-    enum txs_status status = tell_clients(memory, &pin->access);
+    struct pin *pin = malloc(sizeof *pin);
+    if (!pin)
+        return txs_fail(&memory->params.log, TXS_ERR_NO_MEMORY, "no memory to begin an access");
+    pin->access = *access;
+    enum txs_status status = tell_clients(memory, access);
     if (status == TXS_OK) {
         add_pin(memory, pin);
-        status = settle(memory, pin->access.pages, TXS_OK);
+        status = settle(memory, access->pages, TXS_OK);
         if (status == TXS_OK)
             return TXS_OK;
         remove_pin(memory, pin);
     }
-    return settle(memory, pin->access.pages, status);
+    free(pin);
+    return settle(memory, access->pages, status);
 }
 
 enum txs_status txs_memory_begin_access(struct txs_memory *memory, struct txs_range range, uint32_t flags)
 {
     struct txs_access access;
     TXS_TRY(describe_access(memory, range, flags | TXS_ACCESS_EXACT, &access));
-    struct pin *pin = malloc(sizeof *pin);
-    if (!pin)
-        return txs_fail(&memory->params.log, TXS_ERR_NO_MEMORY, "no memory to begin an access");
-    pin->access = access;
     pthread_mutex_lock(&memory->lock);
-    enum txs_status status = begin_locked(memory, pin);
+    enum txs_status status = begin_locked(memory, &access);
     pthread_mutex_unlock(&memory->lock);
-    if (status != TXS_OK)
-        free(pin);
     return status;
 }
 

@@ -111,7 +111,7 @@ static enum txs_status cut(struct txs_space *space, struct mapping *mapping, uin
         trim_front(tail, end);
         mapping->end = begin;
         RB_INSERT(txs_mappings, &space->mappings, tail);
-        return TXS_OK;
+        return TXS_OK; // NOLINT(clang-analyzer-unix.Malloc): nothing overlaps the tail, so the tree took it.
     }
     for (struct mapping *next; mapping && mapping->begin < end; mapping = next) {
         next = after(mapping);

@@ -48,7 +48,8 @@ static enum txs_status reserve_images(struct txs_line_router *router, const stru
         router->images = calloc(size_B, 1);
         router->images_B = router->images ? size_B : 0;
         if (!router->images)
-            return txs_fail(&lines->host.log, TXS_ERR_NO_MEMORY, "no memory for %zu bytes of texels", size_B);
+            return txs_fail(&lines->host.log, TXS_ERR_NO_MEMORY, "no memory for %u bytes of texels",
+                            (uint32_t)size_B);
     }
     for (uint32_t level = footprint->first_level; level <= footprint->last_level; level++)
         images[level] = (struct txs_line_image){router->images + offsets_B[level],

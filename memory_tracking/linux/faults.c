@@ -43,7 +43,7 @@ static bool fault_is_write(const ucontext_t *context, enum txs_trap trap)
         if (record->magic == ESR_MAGIC)
             return (((const struct esr_context *)record)->esr & (write_bit | maintenance_bit)) == write_bit;
 #endif
-    return trap == TXS_TRAP_WRITES;
+    return trap != TXS_TRAP_ALL;
 }
 
 static struct txs_fault_region *find_region(const void *address)

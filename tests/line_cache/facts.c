@@ -174,7 +174,7 @@ Test(psp, a_sprite_samples_at_its_pixels_centres)
 Test(psp, bilinear_borders_clamp_or_wrap)
 {
     struct txs_line_texture texture = texture_at(0, TXS_LINE_32_BIT);
-    for (uint16_t wrap = 0; wrap <= TXS_LINE_WRAP_U; wrap += TXS_LINE_WRAP_U) {
+    for (uint32_t wrap = 0; wrap <= TXS_LINE_WRAP_U; wrap += TXS_LINE_WRAP_U) {
         start_again();
         read_box((struct txs_line_draw){.texture = &texture, .flags = TXS_LINE_BILINEAR | wrap}, 0, 0,
                  3 * 256 + 128, 0);

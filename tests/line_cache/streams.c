@@ -108,6 +108,12 @@ static void scribble(uint64_t address)
     store_both(address, (uint8_t)below(4));
 }
 
+static void compare(uint64_t address)
+{
+    if (address < SIZE_B && memory[address] != naive.memory[address])
+        cr_assert_fail("the byte at %#x differs from the model's", (uint32_t)address);
+}
+
 static bool reads_what_it_writes(const struct naive_box *primitive, const struct naive_position *lines,
                                  uint32_t count)
 {
@@ -170,8 +176,7 @@ static void draw_sprite_on_both(const struct txs_line_vertex *corners, struct na
             values[now] |= (uint32_t)naive.memory[pixels[now].address + i] << 8 * i;
         kept[now] = shade(&sprite, NULL, pixels[now].x_px, pixels[now].y_px, &values[now]);
     }
-    if (memcmp(memory, naive.memory, SIZE_B) != 0)
-        cr_assert_fail("a sprite drew other pixels than the model");
+    for_each_written_byte(&sprite, compare);
 }
 
 static bool image_holds(const struct txs_line_image *image, struct naive_position at, const uint8_t *bytes)
@@ -327,6 +332,7 @@ static void run_stream(uint64_t number, bool is_tracked)
     begun.size_B = 0;
     for (uint32_t i = 0; i < 400; i++)
         run_command();
+    cr_assert_eq(memcmp(memory, naive.memory, SIZE_B), 0, "a sprite drew outside its pixels");
     txs_line_cache_destroy(&cache);
     txs_memory_destroy(&tracked);
     free(naive.memory);
