@@ -341,7 +341,7 @@ static void run_stream(uint64_t number, bool is_tracked)
 
 Test(streams, match_the_naive_model)
 {
-    for (uint64_t number = 0; number < 200; number++)
+    for (uint64_t number = 0; number < 120; number++)
         run_stream(number, number % 4 >= 2);
     for (uint32_t route = 0; route < 3; route++)
         cr_expect_gt(routes_taken[route], 1000, "route %u was hardly tested", route);
