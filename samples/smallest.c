@@ -1,0 +1,97 @@
+// The smallest embedding: the guest stores a texture, the GPU copies it to a target, and the guest loads
+// that.
+#include <texsync/gl.h>
+#include <texsync/texsync.h>
+#include <texsync/tracker.h>
+
+#define GL_GLEXT_PROTOTYPES
+#include <EGL/egl.h>
+#include <EGL/eglext.h>
+#include <GL/glcorearb.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SIDE_PX 64U
+#define MEMORY_B 0x100000U
+#define GPU_BASE 0x40000000U // Where the GPU sees guest memory.
+#define TARGET_B 0x10000U    // The texture is at 0.
+
+static void check(enum txs_status status)
+{
+    if (status != TXS_OK) {
+        fprintf(stderr, "smallest: %s\n", txs_status_text(status));
+        exit(EXIT_FAILURE);
+    }
+}
+
+// An emulator has a context already. If there is none to be had, txs_gl_create says so.
+static void open_context(void)
+{
+    const EGLint version[] = {EGL_CONTEXT_MAJOR_VERSION, 4, EGL_CONTEXT_MINOR_VERSION, 5, EGL_NONE};
+    EGLDisplay display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, EGL_DEFAULT_DISPLAY, NULL);
+    if (eglInitialize(display, NULL, NULL) && eglBindAPI(EGL_OPENGL_API))
+        eglMakeCurrent(display, EGL_NO_SURFACE, EGL_NO_SURFACE,
+                       eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, version));
+}
+
+static struct txs_texture_desc image_at(uint64_t address)
+{
+    return (struct txs_texture_desc){
+        .address = address, .format = TXS_FORMAT_R8G8B8A8_UNORM, .width_px = SIDE_PX, .height_px = SIDE_PX};
+}
+
+// texsync uploads what is stale and notes what will be written. The host draws with the names that it is
+// given.
+static void draw(struct txs_gl *gl, struct txs_channel *channel)
+{
+    const struct txs_texture_desc texture = image_at(GPU_BASE);
+    const struct txs_stage stage = {.desc = &texture, .sampler_index = TXS_NO_SAMPLER};
+    const struct txs_attachment target = {.desc = image_at(GPU_BASE + TARGET_B)};
+    const struct txs_draw call = {.stages = &stage, .stage_count = 1, .colors = &target, .color_count = 1};
+    const struct txs_bindings *bound;
+    check(txs_prepare_draw(channel, &call, &bound));
+    glCopyImageSubData(txs_gl_name(gl, bound->textures[0]->object), GL_TEXTURE_2D, 0, 0, 0, 0,
+                       txs_gl_name(gl, bound->colors[0].object), GL_TEXTURE_2D, 0, 0, 0, 0, SIDE_PX, SIDE_PX,
+                       1);
+}
+
+int main(void)
+{
+    struct txs_tracker *tracker;
+    struct txs_gl *gl;
+    struct txs_cache *cache;
+    struct txs_space *space;
+    struct txs_channel *channel;
+    open_context();
+    check(txs_tracker_create(&(struct txs_tracker_params){.size_B = MEMORY_B}, &tracker));
+    struct txs_memory *memory = txs_tracker_memory(tracker);
+    check(txs_gl_create(&(struct txs_gl_params){0}, &gl));
+    check(txs_cache_create(&(struct txs_cache_params){.memory = memory, .backend = txs_gl_backend(gl)},
+                           &cache));
+    check(txs_space_create(memory, &space));
+    check(txs_space_map(space, (struct txs_range){GPU_BASE, MEMORY_B}, 0, TXS_KIND_BLOCK_LINEAR));
+    check(txs_channel_create(cache, space, &channel));
+
+    // The guest uses plain loads and stores. Those that matter fault, and texsync does the rest.
+    volatile uint32_t *guest = (volatile uint32_t *)txs_tracker_guest_view(tracker);
+    uint32_t wrong = 0;
+    for (uint32_t frame = 1; frame <= 3; frame++) {
+        for (uint32_t i = 0; i < SIDE_PX * SIDE_PX; i++)
+            guest[i] = frame << 24 | i;
+        draw(gl, channel);
+        check(txs_syncpoint_increment(cache, 0));
+        for (uint32_t i = 0; i < SIDE_PX * SIDE_PX; i++)
+            wrong += guest[TARGET_B / sizeof *guest + i] != (frame << 24 | i);
+        check(txs_cache_end_frame(cache));
+    }
+    printf("%u wrong texels, %u uploads, %u readbacks\n", wrong,
+           (unsigned)txs_cache_counter(cache, TXS_COUNT_UPLOADS),
+           (unsigned)txs_cache_counter(cache, TXS_COUNT_READBACKS));
+
+    txs_channel_destroy(&channel);
+    txs_space_destroy(&space);
+    txs_cache_destroy(&cache);
+    txs_gl_destroy(&gl);
+    txs_tracker_destroy(&tracker);
+    return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
+}
