@@ -17,13 +17,15 @@ endif()
 set(objects $<TARGET_OBJECTS:texsync-objects>)
 if(use_lto)
     # The optimiser runs once, in a partial link that leaves plain machine code. An archive of its bytecode
-    # would link only with this version of this compiler.
+    # would link only with this version of this compiler. It makes some static functions global, which objcopy
+    # undoes.
     set(joined ${PROJECT_BINARY_DIR}/texsync.o)
     separate_arguments(flags NATIVE_COMMAND "${CMAKE_C_FLAGS}")
     target_compile_options(texsync-objects PRIVATE -flto)
     add_custom_command(OUTPUT ${joined}
                        COMMAND ${CMAKE_C_COMPILER} ${flags} -r -flto=auto -flinker-output=nolto-rel
                                -o ${joined} ${objects}
+                       COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=txs_* ${joined}
                        DEPENDS texsync-objects ${objects}
                        COMMENT "Optimising across files" COMMAND_EXPAND_LISTS VERBATIM)
     add_custom_target(texsync-joined DEPENDS ${joined})
@@ -50,4 +52,7 @@ texsync_add_library(texsync STATIC texsync)
 if(TEXSYNC_SHARED)
     texsync_add_library(texsync-shared SHARED shared)
     set_target_properties(texsync-shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    if(on_linux)
+        target_link_options(texsync-shared PRIVATE LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map)
+    endif()
 endif()
