@@ -1,0 +1,42 @@
+// The GPU thread: it owns the OpenGL context and the cache, and runs the guest's commands.
+#ifndef EMULATOR_GPU_H
+#define EMULATOR_GPU_H
+
+#include "console.h"
+
+#include <texsync/gl.h>
+
+#include <SDL.h>
+
+// A window with its context.
+struct surface {
+    SDL_Window *window;
+    SDL_GLContext context;
+};
+
+struct gpu {
+    struct console *console;
+    struct surface main;
+    struct surface worker;  // For texsync's flush worker; it shares the main one's objects.
+    const char *screenshot; // Where the last frame goes, or NULL.
+    enum txs_fence_style fence_style;
+
+    struct txs_gl *gl;
+    struct txs_channel *channel;
+    struct constants constants;
+    uint32_t programs[SHADER_COUNT];
+    uint32_t present_program;
+    uint32_t vertex_array;
+    uint32_t framebuffer;
+    uint32_t panel;
+};
+
+bool gpu_start(struct gpu *gpu);
+
+// Returns when the command pipe closes.
+void gpu_run(struct gpu *gpu);
+
+// Also after a start that failed.
+void gpu_destroy(struct gpu *gpu);
+
+#endif
