@@ -10,7 +10,7 @@ struct attachment_clear {
     bool has_depth;
     float depth;
     GLint stencil;
-    GLuint stencil_mask;
+    bool has_stencil;
 };
 
 static uint64_t load_element(const uint8_t *bytes, uint32_t el_size_B)
@@ -51,9 +51,10 @@ static bool to_depth_stencil_clear(const struct txs_gl_storage *storage, uint64_
     *clear = (struct attachment_clear){
         .has_depth = mask & depth_field,
         .stencil = (GLint)((bits & stencil_field) >> stencil_shift),
-        .stencil_mask = (GLuint)((mask & stencil_field) >> stencil_shift),
+        .has_stencil = mask & stencil_field,
     };
-    if (bits & mask & ~(depth_field | stencil_field))
+    // zink (Mesa 22.3) clears stencil bits that the write mask should protect.
+    if ((bits & mask & ~(depth_field | stencil_field)) || (clear->has_stencil && (~mask & stencil_field)))
         return false;
     return !clear->has_depth ||
            to_exact_float(storage->info, (uint32_t)((bits & depth_field) >> depth.shift), &clear->depth);
@@ -65,10 +66,10 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
     for (struct txs_region slice = *region; slice.slice < region->slice + region->slice_count;
          slice.slice++) {
         txs_gl_attach(queue, storage, &slice);
-        glStencilMask(clear->stencil_mask);
+
         if (clear->has_color)
             glClearBufferuiv(GL_COLOR, 0, clear->color);
-        else if (clear->has_depth && clear->stencil_mask)
+        else if (clear->has_depth && clear->has_stencil)
             glClearBufferfi(GL_DEPTH_STENCIL, 0, clear->depth, clear->stencil);
         else if (clear->has_depth)
             glClearBufferfv(GL_DEPTH, 0, &clear->depth);
@@ -76,6 +77,9 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
             glClearBufferiv(GL_STENCIL, 0, &clear->stencil);
     }
     txs_gl_detach(queue, storage);
+    // zink puts a clear off, and then runs it under the host's next conditional rendering.
+    if (queue->gl->limits.is_software)
+        glFlush();
 }
 
 // Whether GL's own clear is exact. glClearTexSubImage is not: Mesa takes a view's value through floats.

@@ -3,6 +3,44 @@
 
 #include <string.h>
 
+// On zink (Mesa 22.3) a fence with no work since the last flush passes at once, though earlier work is still
+// running. The driver may flush by itself just as a fence is made, but never for two in a row.
+static GLsync fence_after_work(struct txs_gl_queue *queue)
+{
+    struct txs_gl_place place;
+    if (txs_gl_scratch(queue, TXS_GL_SCRATCH_TABLE, 8, 1, &place) == TXS_OK)
+        glCopyNamedBufferSubData(place.buffer, place.buffer, 0, 4, 4);
+    return glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+}
+
+static struct txs_gl_sync submit(struct txs_gl_queue *queue)
+{
+    struct txs_gl_sync sync = {0};
+    if (queue->gl->routes[TXS_GL_DOUBLE_FENCES]) {
+        sync.first = fence_after_work(queue);
+        sync.second = fence_after_work(queue);
+    } else {
+        sync.first = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    }
+    glFlush(); // Only the context that made a fence can submit it.
+    return sync;
+}
+
+void txs_gl_delete_sync(struct txs_gl_sync *sync)
+{
+    glDeleteSync(sync->first);
+    glDeleteSync(sync->second);
+    *sync = (struct txs_gl_sync){0};
+}
+
+static bool is_signaled(GLsync sync)
+{
+    GLint state = GL_SIGNALED;
+    if (sync)
+        glGetSynciv(sync, GL_SYNC_STATUS, 1, NULL, &state);
+    return state == GL_SIGNALED;
+}
+
 void txs_gl_init_fences(struct txs_gl_fences *fences)
 {
     pthread_mutex_init(&fences->lock, NULL);
@@ -14,10 +52,10 @@ static void drop_oldest(struct txs_gl_fences *fences, uint32_t count)
     if (!count)
         return;
     for (uint32_t i = 0; i < count; i++) {
-        if (fences->pending.items[i].sync == fences->awaited)
+        if (fences->pending.items[i].sync.first == fences->awaited)
             fences->awaited = NULL; // Now the worker's to delete.
         else
-            glDeleteSync(fences->pending.items[i].sync);
+            txs_gl_delete_sync(&fences->pending.items[i].sync);
     }
     fences->pending.count -= count;
     memmove(fences->pending.items, fences->pending.items + count,
@@ -37,10 +75,8 @@ static void retire(struct txs_gl_fences *fences)
 {
     uint32_t count = 0;
     TXS_EACH (fence, &fences->pending) {
-        GLint state = GL_SIGNALED;
-        if (fence->number > fences->passed)
-            glGetSynciv(fence->sync, GL_SYNC_STATUS, 1, NULL, &state);
-        if (state != GL_SIGNALED)
+        if (fence->number > fences->passed &&
+            !(is_signaled(fence->sync.first) && is_signaled(fence->sync.second)))
             break;
         fences->passed = txs_max64(fences->passed, fence->number);
         count++;
@@ -52,8 +88,7 @@ enum txs_status txs_gl_fence(void *user, uint64_t number)
 {
     struct txs_gl_queue *queue = txs_gl_begin(user, TXS_QUEUE_MAIN);
     struct txs_gl_fences *fences = &queue->gl->fences;
-    GLsync sync = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
-    glFlush(); // Only the context that made a fence can submit it.
+    struct txs_gl_sync sync = submit(queue);
     TXS_TRY(txs_gl_check(queue, TXS_OK, "making a fence"));
 
     pthread_mutex_lock(&fences->lock);
@@ -66,16 +101,24 @@ enum txs_status txs_gl_fence(void *user, uint64_t number)
     if (status == TXS_OK)
         fences->latest = number;
     else
-        glDeleteSync(sync);
+        txs_gl_delete_sync(&sync);
     pthread_cond_broadcast(&fences->created);
     pthread_mutex_unlock(&fences->lock);
     return status;
 }
 
-static enum txs_status wait_for(struct txs_gl_queue *queue, GLsync sync, uint64_t timeout_ns)
+static GLenum wait_until(GLsync sync, uint64_t deadline_ns)
 {
-    // Some drivers add the time-out to the clock, and let the sum wrap.
-    GLenum result = glClientWaitSync(sync, 0, txs_min64(timeout_ns, INT64_MAX / 2));
+    // A driver adds the time-out to its clock, where a huge one might wrap.
+    uint64_t left_ns = deadline_ns - txs_min64(txs_now_ns(), deadline_ns);
+    return glClientWaitSync(sync, 0, txs_min64(left_ns, INT64_MAX / 2));
+}
+
+static enum txs_status wait_for(struct txs_gl_queue *queue, struct txs_gl_sync sync, uint64_t deadline_ns)
+{
+    GLenum result = wait_until(sync.first, deadline_ns);
+    if (sync.second && result != GL_TIMEOUT_EXPIRED)
+        result = wait_until(sync.second, deadline_ns);
     // After a reset every fence reads as passed.
     if (glGetGraphicsResetStatus() != GL_NO_ERROR)
         queue->error = GL_CONTEXT_LOST;
@@ -101,7 +144,7 @@ static enum txs_status claim(struct txs_gl_fences *fences, bool is_worker, uint6
             fence++;
         *claimed = *fence;
         if (is_worker)
-            fences->awaited = fence->sync;
+            fences->awaited = fence->sync.first;
     }
     pthread_mutex_unlock(&fences->lock);
     return status;
@@ -115,14 +158,13 @@ enum txs_status txs_gl_wait(void *user, enum txs_queue queue, uint64_t number, u
     uint64_t deadline_ns = txs_deadline_ns(timeout_ns);
     struct txs_gl_fence fence = {0};
     TXS_TRY(claim(fences, is_worker, number, deadline_ns, &fence));
-    if (!fence.sync)
+    if (!fence.sync.first)
         return TXS_OK;
 
-    uint64_t left_ns = deadline_ns - txs_min64(txs_now_ns(), deadline_ns);
-    enum txs_status status = wait_for(txs_gl_begin(gl, queue), fence.sync, left_ns);
+    enum txs_status status = wait_for(txs_gl_begin(gl, queue), fence.sync, deadline_ns);
     pthread_mutex_lock(&fences->lock);
     if (is_worker && !fences->awaited)
-        glDeleteSync(fence.sync);
+        txs_gl_delete_sync(&fence.sync);
     else if (status == TXS_OK)
         fences->passed = txs_max64(fences->passed, fence.number);
     if (is_worker)
@@ -134,14 +176,12 @@ enum txs_status txs_gl_wait(void *user, enum txs_queue queue, uint64_t number, u
 enum txs_status txs_gl_finish(void *user, enum txs_queue queue, uint64_t timeout_ns)
 {
     struct txs_gl_queue *context = txs_gl_begin(user, queue);
-    if (context->has_new_downloads || !context->finishing) {
-        glDeleteSync(context->finishing);
-        context->finishing = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    if (context->has_new_downloads || !context->finishing.first) {
+        txs_gl_delete_sync(&context->finishing);
+        context->finishing = submit(context);
         context->has_new_downloads = false;
-        glFlush();
     }
-    TXS_TRY(wait_for(context, context->finishing, timeout_ns));
-    glDeleteSync(context->finishing);
-    context->finishing = NULL;
+    TXS_TRY(wait_for(context, context->finishing, txs_deadline_ns(timeout_ns)));
+    txs_gl_delete_sync(&context->finishing);
     return TXS_OK;
 }

@@ -16,6 +16,7 @@
 // The order is the order of probing: a probe may rely on the routes above its own.
 enum txs_gl_route_id {
     TXS_GL_DEVICE_ROUTE,
+    TXS_GL_DOUBLE_FENCES,
     TXS_GL_CLIENT_READBACK,
     TXS_GL_WHOLE_LEVEL_READS,
     TXS_GL_WHOLE_LEVEL_DEPTH_READS,
@@ -128,6 +129,12 @@ enum txs_gl_scratch {
     TXS_GL_SCRATCH_COUNT,
 };
 
+// One fence, or two for TXS_GL_DOUBLE_FENCES. It has passed when both have.
+struct txs_gl_sync {
+    GLsync first;
+    GLsync second;
+};
+
 struct txs_gl_program;
 
 // What belongs to one context. Only that context's thread touches it.
@@ -144,12 +151,12 @@ struct txs_gl_queue {
     GLuint query; // Never run; it only serves to end the host's conditional rendering.
     GLuint framebuffer;
     GLuint vertex_array;
-    GLsync finishing;       // Covers the downloads before the latest `finish`.
-    bool has_new_downloads; // Since then.
+    struct txs_gl_sync finishing; // Covers the downloads before the latest `finish`.
+    bool has_new_downloads;       // Since then.
 };
 
 struct txs_gl_fence {
-    GLsync sync;
+    struct txs_gl_sync sync;
     uint64_t number;
 };
 
@@ -384,6 +391,7 @@ enum txs_status txs_gl_resample(void *user, const struct txs_buffer_place *to,
 
 // fences.c
 
+void txs_gl_delete_sync(struct txs_gl_sync *sync);
 void txs_gl_init_fences(struct txs_gl_fences *fences);
 void txs_gl_release_fences(struct txs_gl_fences *fences);
 enum txs_status txs_gl_fence(void *user, uint64_t number);

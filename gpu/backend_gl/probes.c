@@ -127,6 +127,11 @@ static struct verdict judge_client_readback(struct txs_gl_lab *lab)
 static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
 {
     switch (route) {
+    case TXS_GL_DOUBLE_FENCES:
+        if (lab->gl->limits.is_software)
+            return (struct verdict){true,
+                                    "the probe is a race, which a software renderer could win by chance"};
+        return unless(txs_gl_try_idle_fence(lab), "a fence passed before earlier work was done");
     case TXS_GL_CLIENT_READBACK:
         return judge_client_readback(lab);
     case TXS_GL_WHOLE_LEVEL_READS:

@@ -169,6 +169,6 @@ void txs_gl_release_queue(struct txs_gl_queue *queue)
     glDeleteQueries(1, &queue->query);
     glDeleteFramebuffers(1, &queue->framebuffer);
     glDeleteVertexArrays(1, &queue->vertex_array);
-    glDeleteSync(queue->finishing);
+    txs_gl_delete_sync(&queue->finishing);
     *queue = (struct txs_gl_queue){.gl = queue->gl};
 }

@@ -6,6 +6,7 @@
 #define GUARD_SIZE_B 96
 #define GUARD_BYTE 0xa5
 #define TIMING_RUNS 3
+#define FINISH_TIMEOUT_NS (10 * TXS_SECOND_NS)
 
 // Faults with levels and layers show only away from the first, and those with strides only in part of
 // several.
@@ -27,6 +28,15 @@ enum txs_status txs_gl_open_lab(struct txs_gl *gl, struct txs_gl_lab *lab)
 void txs_gl_close_lab(struct txs_gl_lab *lab)
 {
     glDeleteBuffers(1, &lab->buffer.name);
+}
+
+// Unlike glFinish, this has TXS_GL_DOUBLE_FENCES. Like every command it drops earlier errors, so they are
+// noted.
+static void finish(struct txs_gl_lab *lab)
+{
+    txs_gl_collect_errors(lab->queue);
+    lab->failed |= lab->queue->error != GL_NO_ERROR;
+    lab->failed |= txs_gl_finish(lab->gl, TXS_QUEUE_MAIN, FINISH_TIMEOUT_NS) != TXS_OK;
 }
 
 static uint32_t row_size_B(const struct txs_gl_lab *lab)
@@ -67,7 +77,7 @@ static uint8_t pattern_byte(struct txs_gl_lab *lab, uint32_t offset_B)
 static struct txs_gl_place invent(struct txs_gl_lab *lab, const struct txs_region *region)
 {
     struct txs_gl_place place = rows_place(lab);
-    glFinish();
+    finish(lab);
     for (uint32_t row = 0; row < row_count(region); row++) {
         uint8_t *bytes = expected_row(lab, region, row);
         for (uint32_t i = 0; i < row_size_B(lab); i++)
@@ -83,9 +93,9 @@ static bool upload(struct txs_gl_lab *lab, const struct txs_region *region)
     return txs_gl_write_pixels(lab->queue, lab->storage, region, &place) == TXS_OK;
 }
 
-static struct txs_gl_place guard(const struct txs_gl_lab *lab, const struct txs_region *region)
+static struct txs_gl_place guard(struct txs_gl_lab *lab, const struct txs_region *region)
 {
-    glFinish();
+    finish(lab);
     memset(lab->buffer.mapping, GUARD_BYTE, row_count(region) * row_size_B(lab) + 2 * GUARD_SIZE_B);
     return rows_place(lab);
 }
@@ -97,7 +107,7 @@ static bool has_arrived(struct txs_gl_lab *lab, const struct txs_region *region)
     uint32_t el_size_B = lab->storage->plan.host_el_size_B;
     uint32_t used_B = lab->storage->twin && el_size_B == 8 ? 5 : el_size_B;
     bool same = true;
-    glFinish();
+    finish(lab);
     for (uint32_t i = 0; i < GUARD_SIZE_B; i++)
         same &= lab->buffer.mapping[i] == GUARD_BYTE &&
                 rows[row_count(region) * row_size_B(lab) + i] == GUARD_BYTE;
@@ -183,6 +193,20 @@ bool txs_gl_try_rendering_to_view(struct txs_gl_lab *lab)
     return reads_back(lab, &whole);
 }
 
+bool txs_gl_try_idle_fence(struct txs_gl_lab *lab)
+{
+    const GLsizeiptr half_B = BUFFER_SIZE_B / 2;
+    uint8_t *mapping = lab->buffer.mapping;
+    mapping[0] = GUARD_BYTE;
+    mapping[BUFFER_SIZE_B - 1] = 0;
+    for (int i = 0; i < 16; i++)
+        glCopyNamedBufferSubData(lab->buffer.name, lab->buffer.name, 0, half_B, half_B - 1);
+    glCopyNamedBufferSubData(lab->buffer.name, lab->buffer.name, 0, BUFFER_SIZE_B - 1, 1);
+    glFlush();
+    finish(lab);
+    return mapping[BUFFER_SIZE_B - 1] == GUARD_BYTE;
+}
+
 static bool make_storage(struct txs_gl_lab *lab, const struct txs_storage_desc *desc,
                          struct txs_gl_object *object)
 {
@@ -190,6 +214,7 @@ static bool make_storage(struct txs_gl_lab *lab, const struct txs_storage_desc *
     if (txs_gl_make_storage(lab->gl, desc, object) != TXS_OK)
         return false;
     lab->storage = object->storage;
+    lab->failed = false;
     return true;
 }
 
@@ -205,8 +230,7 @@ bool txs_gl_passes(struct txs_gl_lab *lab, txs_gl_trial *trial, enum txs_format 
         return false;
     bool works = upload(lab, &whole) && trial(lab);
     txs_gl_delete_texture(&object);
-    txs_gl_collect_errors(lab->queue);
-    return works && lab->queue->error == GL_NO_ERROR;
+    return works && !lab->failed;
 }
 
 uint64_t txs_gl_time_ns(struct txs_gl_lab *lab, enum txs_format format, uint32_t size_px, bool uploads)
@@ -220,13 +244,13 @@ uint64_t txs_gl_time_ns(struct txs_gl_lab *lab, enum txs_format format, uint32_t
     struct txs_gl_place place = {.buffer = lab->buffer.name, .mapping = lab->buffer.mapping};
     txs_gl_write_pixels(lab->queue, lab->storage, &level, &place);
     for (int i = 0; i < TIMING_RUNS; i++) {
-        glFinish();
+        finish(lab);
         uint64_t start_ns = txs_now_ns();
         if (uploads)
             txs_gl_write_pixels(lab->queue, lab->storage, &level, &place);
         else
             txs_gl_read_pixels(lab->queue, &place, lab->storage, &level);
-        glFinish();
+        finish(lab);
         best_ns = txs_min64(best_ns, txs_now_ns() - start_ns);
     }
     txs_gl_delete_texture(&object);

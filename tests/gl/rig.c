@@ -12,8 +12,6 @@ static struct context {
 
 static struct context open_context(bool shared)
 {
-    SDL_GL_SetAttribute(SDL_GL_CONTEXT_MAJOR_VERSION, 4);
-    SDL_GL_SetAttribute(SDL_GL_CONTEXT_MINOR_VERSION, 5);
     SDL_GL_SetAttribute(SDL_GL_CONTEXT_PROFILE_MASK, SDL_GL_CONTEXT_PROFILE_CORE);
     SDL_GL_SetAttribute(SDL_GL_SHARE_WITH_CURRENT_CONTEXT, shared);
     SDL_Window *window = SDL_CreateWindow("test", 0, 0, 16, 16, SDL_WINDOW_OPENGL | SDL_WINDOW_HIDDEN);
@@ -23,13 +21,15 @@ static struct context open_context(bool shared)
     return (struct context){window, gl};
 }
 
-void rig_open_context(void)
+void rig_open_context(int major, int minor)
 {
     if (main_context.gl)
         return;
     SDL_setenv("SDL_VIDEODRIVER", "offscreen", 0);
     if (SDL_VideoInit(NULL) != 0)
         cr_skip_test("no video driver: %s", SDL_GetError());
+    SDL_GL_SetAttribute(SDL_GL_CONTEXT_MAJOR_VERSION, major);
+    SDL_GL_SetAttribute(SDL_GL_CONTEXT_MINOR_VERSION, minor);
     main_context = open_context(false);
     worker_context = open_context(true);
     cr_assert_eq(SDL_GL_MakeCurrent(main_context.window, main_context.gl), 0);
@@ -65,7 +65,7 @@ struct txs_gl_params rig_params(const char *routes)
 
 void rig_start(const char *routes)
 {
-    rig_open_context();
+    rig_open_context(4, 5);
     rig = (struct rig){.next_id = FIRST_FREE_ID, .random = 1};
     struct txs_gl_params params = rig_params(routes);
     OK(txs_gl_create(&params, &rig.gl));

@@ -49,7 +49,7 @@ struct image {
 };
 
 // rig.c
-void rig_open_context(void);
+void rig_open_context(int major, int minor);
 struct txs_gl_params rig_params(const char *routes);
 void rig_start(const char *routes);
 void rig_stop(void);
