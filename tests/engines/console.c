@@ -69,6 +69,10 @@ static void draw_image(struct console *console, uint32_t offset_B, uint64_t *see
     fill_random(seed, rows, sizeof rows);
     for (uint32_t i = 0; i < IMAGE_B; i++)
         console->flat[offset_B + image_offset(i % IMAGE_ROW_B, i / IMAGE_ROW_B)] = rows[i];
+    if (console->route == ROUTE_MEMORY) {
+        guest_store(console, offset_B, console->flat + offset_B, IMAGE_B);
+        return;
+    }
     struct txs_attachment target = {.desc = image_desc(offset_B)};
     const struct txs_bindings *bindings;
     cr_assert_eq(txs_prepare_draw(console->channel, &(struct txs_draw){.colors = &target, .color_count = 1},
@@ -174,10 +178,8 @@ static void start(struct console *console)
     uint64_t seed = 1;
     fill_random(&seed, console->flat, MEMORY_B);
     guest_store(console, 0, console->flat, MEMORY_B);
-    if (console->route != ROUTE_MEMORY) {
-        draw_image(console, FROM, &seed);
-        draw_image(console, TO, &seed);
-    }
+    draw_image(console, FROM, &seed);
+    draw_image(console, TO, &seed);
 }
 
 void on_each_route(void (*scenario)(struct console *console))

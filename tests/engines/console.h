@@ -24,7 +24,7 @@
 #define IMAGE_BLOCK_LOG2 2U
 
 enum route {
-    ROUTE_MEMORY, // Nothing has been drawn.
+    ROUTE_MEMORY, // The guest has stored the images.
     ROUTE_READBACK,
     ROUTE_DEVICE,
     ROUTE_COUNT,

@@ -9,8 +9,9 @@
 
 static double small_float(uint32_t bits, int mantissa_bits)
 {
-    int exponent = (int)(bits >> mantissa_bits);
-    double fraction = ldexp(bits % (1U << mantissa_bits), -mantissa_bits);
+    double scaled = ldexp(bits, -mantissa_bits);
+    int exponent = (int)scaled;
+    double fraction = scaled - exponent;
     if (exponent == 31)
         return fraction ? NAN : INFINITY;
     return exponent ? ldexp(1 + fraction, exponent - 15) : ldexp(fraction, -14);
@@ -31,7 +32,8 @@ static double meaning(const struct txs_format_info *info, uint32_t index, uint32
     double unorm = bits / (ldexp(1, count) - 1);
     switch (info->numeric) {
     case TXS_NUMERIC_SNORM:
-        return fmax(-1, (bits - (bits >> (count - 1) ? ldexp(1, count) : 0)) / (ldexp(1, count - 1) - 1));
+        return fmax(-1,
+                    (bits - (bits >= ldexp(1, count - 1) ? ldexp(1, count) : 0)) / (ldexp(1, count - 1) - 1));
     case TXS_NUMERIC_SFLOAT:
         return count == 32 ? (union txs_components){.u = {bits}}.f[0]
                            : (bits >> 15 ? -1 : 1) * small_float(bits & 0x7fff, 10);
@@ -86,8 +88,8 @@ Test(codec, decodes_to_the_nearest_float)
             convert(color, TXS_FORMAT_R32G32B32A32_SFLOAT, element, format);
             for (uint32_t i = 0; i < 4; i++) {
                 float expected = info->components[i].bits
-                                     ? meaning(info, i, bits_at(element, info->components[i]))
-                                     : i == 3;
+                                     ? (float)meaning(info, i, bits_at(element, info->components[i]))
+                                     : (float)(i == 3);
                 if (color[i] != expected && !(isnan(color[i]) && isnan(expected)))
                     cr_assert_fail("%s, component %u: %a, not %a", info->name, i, color[i], expected);
             }
@@ -109,8 +111,8 @@ Test(codec, encodes_to_the_nearest_code)
     for (enum txs_format format = 1; format < PLAIN_FORMATS; format++) {
         const struct txs_format_info *info = txs_format_info(format);
         for (uint32_t n = 0; n < 3000 && is_plain_color(format); n++) {
-            float value =
-                ldexpf((int32_t)next_random(&seed), -30 - (int)(next_random(&seed) % (n % 2 ? 30 : 3)));
+            float value = ldexpf((float)(int32_t)next_random(&seed),
+                                 -30 - (int)(next_random(&seed) % (n % 2 ? 30 : 3)));
             uint8_t element[TXS_MAX_EL_SIZE_B];
             convert(element, format, (float[]){value, value, value, value}, TXS_FORMAT_R32G32B32A32_SFLOAT);
             uint32_t i = n % 4;
@@ -160,11 +162,11 @@ static double filtered(const struct txs_resample *resample, const uint8_t *from,
                        uint32_t x_el, uint32_t y_el)
 {
     const struct txs_format_info *info = txs_format_info(resample->from_format);
-    double x = fmin(fmax(ldexp(resample->x + x_el * resample->step_x, -32) - 0.5, 0), MAX_EL - 1);
-    double y = fmin(fmax(ldexp(resample->y + y_el * resample->step_y, -32) - 0.5, 0), MAX_EL - 1);
+    double x = fmin(fmax(ldexp((double)(resample->x + x_el * resample->step_x), -32) - 0.5, 0), MAX_EL - 1);
+    double y = fmin(fmax(ldexp((double)(resample->y + y_el * resample->step_y), -32) - 0.5, 0), MAX_EL - 1);
     double sum = 0;
-    for (uint32_t row = y; row <= (uint32_t)ceil(y); row++) {
-        for (uint32_t column = x; column <= (uint32_t)ceil(x); column++) {
+    for (uint32_t row = (uint32_t)y; row <= (uint32_t)ceil(y); row++) {
+        for (uint32_t column = (uint32_t)x; column <= (uint32_t)ceil(x); column++) {
             uint32_t bits =
                 bits_at(from + (row * MAX_EL + column) * info->el_size_B, info->components[index]);
             sum += meaning(info, index, bits) * (1 - fabs(x - column)) * (1 - fabs(y - row));
