@@ -1,22 +1,31 @@
 pkg_check_modules(HOST REQUIRED IMPORTED_TARGET sdl2 glew glib-2.0)
-pkg_check_modules(COMMAND REQUIRED IMPORTED_TARGET popt libcjson libpng libxxhash)
+pkg_check_modules(COMMAND REQUIRED IMPORTED_TARGET gio-2.0 popt libcjson libpng libxxhash)
 
-# The emulator's side of texsync, for the command, the samples and the tests: #include "host.h".
+# The emulator's side of texsync ("host.h") and the trace parser ("trace/trace.h"), for the command, the
+# samples and the tests.
 add_library(texsync-host STATIC)
 texsync_add_folders(texsync-host host trace)
 target_include_directories(texsync-host PUBLIC .)
 target_compile_definitions(texsync-host PUBLIC HAVE_TRACKER=$<BOOL:${TEXSYNC_TRACKER}>)
 target_link_libraries(texsync-host PUBLIC texsync PkgConfig::HOST Threads::Threads m)
 
-add_executable(texsync-cli main.c)
-set_target_properties(texsync-cli PROPERTIES OUTPUT_NAME texsync)
-target_link_libraries(texsync-cli PRIVATE texsync-host PkgConfig::COMMAND)
-foreach(command replay inspect sweep bench)
-    file(GLOB sources CONFIGURE_DEPENDS ${command}/*.c)
-    if(sources)
-        target_sources(texsync-cli PRIVATE ${sources})
-        target_compile_definitions(texsync-cli PRIVATE HAVE_${command})
-    endif()
-endforeach()
+# The command is an object library, so that the tests can link it against a faulty driver too.
+add_library(texsync-command OBJECT main.c io.c picture.c)
+texsync_add_folders(texsync-command replay inspect sweep bench)
 # The benchmark makes its ASTC content with libastcenc.
-target_link_libraries(texsync-cli PRIVATE $<TARGET_NAME_IF_EXISTS:texsync-astc>)
+target_link_libraries(texsync-command PUBLIC texsync-host PkgConfig::COMMAND
+                      $<TARGET_NAME_IF_EXISTS:texsync-astc>)
+
+add_executable(texsync-cli)
+set_target_properties(texsync-cli PROPERTIES OUTPUT_NAME texsync)
+target_link_libraries(texsync-cli PRIVATE texsync-command)
+
+# `texsync sweep` looks for the bundled traces in share/, beside the program or beside its folder.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/texsync)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tests/traces ${PROJECT_BINARY_DIR}/share/texsync/traces SYMBOLIC
+     RESULT linked)
+if(NOT linked EQUAL 0)
+    file(COPY ${PROJECT_SOURCE_DIR}/tests/traces DESTINATION ${PROJECT_BINARY_DIR}/share/texsync)
+endif()
+install(TARGETS texsync-cli DESTINATION bin)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/tests/traces DESTINATION share/texsync)

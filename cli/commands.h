@@ -2,8 +2,10 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
+#include "host.h"
+
+#include <glib.h>
 #include <popt.h>
-#include <stdbool.h>
 
 enum exit_status {
     EXIT_PASSED = 0,
@@ -29,5 +31,18 @@ char **parse_command_line(int argc, const char **argv, const struct command_line
 
 // Reports wrong usage, and returns EXIT_BAD_INPUT.
 __attribute__((format(printf, 1, 2))) int usage_error(const char *format, ...);
+
+// This program, as it was started.
+const char *program_path(void);
+
+// host_open, with its result as an exit status.
+enum exit_status open_driver(const struct host_params *params, struct host **host);
+
+// Reads a file or a pipe, and refuses one of more than `max_B` bytes. `error` is not NULL.
+GString *read_file(const char *path, uint64_t max_B, GError **error);
+bool write_file(const char *path, const void *bytes, size_t size_B, GError **error);
+
+// Two digits for each byte. Free the result with g_free.
+char *hex_text(const uint8_t *bytes, size_t size_B);
 
 #endif

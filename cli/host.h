@@ -53,6 +53,16 @@ enum txs_status host_store(struct host *host, const struct txs_binding *image, s
 enum txs_status host_sample(struct host *host, const struct txs_binding *texture, struct texel_rect rect,
                             void *bits);
 
+// How a sample count is stored: so many elements across and down for each pixel.
+uint32_t host_samples_across(uint32_t samples);
+uint32_t host_samples_down(uint32_t samples);
+
+// Zeroes the three bytes after each stencil of D32S8, which no shader sees and host_sample gives as zero.
+void host_drop_unused_bytes(enum txs_format format, uint8_t *bits, size_t size_B);
+
+// Sets GL's pixel transfers to tightly packed rows in client memory.
+void host_reset_transfers(void);
+
 // Whether shaders can store to images of this format.
 bool host_can_store(const struct txs_format_info *format);
 

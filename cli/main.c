@@ -11,20 +11,18 @@ static const struct {
     int (*run)(int argc, const char **argv);
     const char *summary;
 } commands[] = {
-#ifdef HAVE_replay
     {"replay", replay_main, "Run traces of a guest and its GPU, and check what they observe"},
-#endif
-#ifdef HAVE_inspect
     {"inspect", inspect_main, "Decode a texture header or description"},
-#endif
-#ifdef HAVE_sweep
     {"sweep", sweep_main, "Find what this OpenGL driver gets wrong, and whether texsync is right on it"},
-#endif
-#ifdef HAVE_bench
     {"bench", bench_main, "Time the hot paths against their baselines"},
-#endif
-    {NULL, NULL, NULL},
 };
+
+static const char *started_as;
+
+const char *program_path(void)
+{
+    return started_as;
+}
 
 int usage_error(const char *format, ...)
 {
@@ -70,7 +68,7 @@ static void print_help(FILE *stream)
     fputs("Usage: texsync COMMAND [OPTION...]\n"
           "The texture cache and flush synchronisation of a Maxwell GPU emulator, on OpenGL 4.5.\n\n",
           stream);
-    for (size_t i = 0; commands[i].name; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(stream, "  %-9s%s\n", commands[i].name, commands[i].summary);
     fputs("\n`texsync COMMAND --help` explains a command; `texsync --version` prints the version.\n"
           "Exit status: 0 success, 1 a check failed, 2 bad input or usage, 3 no usable OpenGL driver.\n",
@@ -79,6 +77,7 @@ static void print_help(FILE *stream)
 
 int main(int argc, const char **argv)
 {
+    started_as = argv[0];
     const char *name = argc > 1 ? argv[1] : NULL;
     if (!name) {
         print_help(stderr);
@@ -92,7 +91,7 @@ int main(int argc, const char **argv)
         printf("texsync %s\n", txs_version());
         return EXIT_PASSED;
     }
-    for (size_t i = 0; commands[i].name; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (!strcmp(name, commands[i].name)) {
             g_autofree char *program = g_strconcat("texsync ", name, NULL);
             g_set_prgname(program);

@@ -40,6 +40,12 @@ bool host_can_store(const struct txs_format_info *format)
     return has_integer_view(format) && format->el_size_B != 12;
 }
 
+void host_drop_unused_bytes(enum txs_format format, uint8_t *bits, size_t size_B)
+{
+    for (size_t at = 0; format == TXS_FORMAT_D32_SFLOAT_S8_UINT && at < size_B; at += 8)
+        memset(bits + at + 5, 0, 3);
+}
+
 static void use_transfer(struct codec *codec, const struct transfer *transfer)
 {
     codec->internal_format = transfer->internal_format;
@@ -51,7 +57,9 @@ void codec_init(struct codec *codec, const struct txs_format_info *format,
                 const struct txs_gl_texture *texture)
 {
     *codec = (struct codec){CODEC_CHANNELS, format->el_size_B, .internal_format = texture->internal_format};
-    if (has_integer_view(format)) {
+    // GL has no depth volumes, so the backend holds them as colours.
+    if (has_integer_view(format) ||
+        (format->family == TXS_FAMILY_DEPTH_STENCIL && texture->target == GL_TEXTURE_3D)) {
         codec->kind = CODEC_WORDS;
         for (size_t i = 0; i < G_N_ELEMENTS(word_transfers); i++) {
             if (word_transfers[i].el_size_B == format->el_size_B)
@@ -130,4 +138,11 @@ void codec_pack_transfer(const struct codec *codec, const uint8_t *element, uint
     uint32_t packed = read_channel(codec, element, DEPTH) << 8 | read_channel(codec, element, STENCIL);
     memcpy(transfer, codec->transfer_type == GL_UNSIGNED_INT_24_8 ? (uint8_t *)&packed : element,
            codec->el_size_B);
+}
+
+void codec_pack_depth24(const struct codec *codec, uint32_t transfer, uint8_t *element)
+{
+    uint32_t bits = transfer >> 8 << codec->channels[DEPTH].shift | (transfer & UINT8_MAX)
+                                                                        << codec->channels[STENCIL].shift;
+    memcpy(element, &bits, sizeof bits);
 }

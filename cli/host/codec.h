@@ -30,4 +30,7 @@ void codec_pack(const struct codec *codec, struct texel texel, uint8_t *element)
 // Writes a depth-stencil element as the codec's transfer pair takes it, in as many bytes.
 void codec_pack_transfer(const struct codec *codec, const uint8_t *element, uint8_t *transfer);
 
+// Writes an element from what GL_UNSIGNED_INT_24_8 gives.
+void codec_pack_depth24(const struct codec *codec, uint32_t transfer, uint8_t *element);
+
 #endif

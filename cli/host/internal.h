@@ -20,7 +20,6 @@ struct host {
     struct txs_gl *gl;
     // The GL objects of the host's own draws. They go with the contexts.
     GHashTable *programs; // By source.
-    GLuint texel_buffer;
     GLuint vertex_array;
     GLuint nearest_sampler;
 };
@@ -56,9 +55,5 @@ struct shader_run {
 // Runs over a rectangle of the texture on unit 0, the image on unit 0, or the framebuffer, and reads or
 // fills `texels`.
 void host_run_shader(struct host *host, const struct shader_run *run, struct texel *texels);
-
-// How a sample count is stored: so many elements across and down for each pixel.
-uint32_t host_samples_across(uint32_t samples);
-uint32_t host_samples_down(uint32_t samples);
 
 #endif

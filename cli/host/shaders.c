@@ -145,14 +145,15 @@ static void set_uniforms(GLuint program, const struct shader_run *run)
 
 void host_run_shader(struct host *host, const struct shader_run *run, struct texel *texels)
 {
-    if (!host->texel_buffer) {
-        glCreateBuffers(1, &host->texel_buffer);
+    if (!host->vertex_array)
         glCreateVertexArrays(1, &host->vertex_array);
-    }
     bool reads_texture = run->job <= SHADER_SAMPLE;
     GLsizeiptr size_B = (GLsizeiptr)(sizeof *texels * run->rect.width_el * run->rect.height_el);
-    glNamedBufferData(host->texel_buffer, size_B, reads_texture ? NULL : texels, GL_STREAM_COPY);
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, host->texel_buffer);
+    // A buffer for each run: llvmpipe 22.3 lets a rewrite overtake the draws that still read the old bytes.
+    GLuint buffer;
+    glCreateBuffers(1, &buffer);
+    glNamedBufferData(buffer, size_B, reads_texture ? NULL : texels, GL_STREAM_READ);
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffer);
     GLuint program = find_program(host, run->job, run->target);
     glUseProgram(program);
     set_uniforms(program, run);
@@ -165,8 +166,8 @@ void host_run_shader(struct host *host, const struct shader_run *run, struct tex
     }
     if (reads_texture) {
         glMemoryBarrier(GL_BUFFER_UPDATE_BARRIER_BIT);
-        glGetNamedBufferSubData(host->texel_buffer, 0, size_B, texels);
+        glGetNamedBufferSubData(buffer, 0, size_B, texels);
     }
     glUseProgram(0);
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, 0);
+    glDeleteBuffers(1, &buffer);
 }

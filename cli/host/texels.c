@@ -1,7 +1,7 @@
 // The host's own GL calls, which put exact bits into a bound texture and read them back.
 //
 // Drivers may convert in colour pixel transfers (NVIDIA does, for NaNs and SNORM), so colours travel as
-// integers. Reads are shader fetches from the very object that texsync bound.
+// integers. Reads go through the very object that texsync bound, nearly always by a shader.
 #include "codec.h"
 
 #include <math.h>
@@ -71,9 +71,43 @@ static void fetch(const struct slice *slice, enum shader_job job, GLint aspect, 
     glDeleteTextures(1, &view);
 }
 
+static void query_level_size(const struct slice *slice, GLint size_px[3])
+{
+    static const GLenum sizes[] = {GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        glGetTextureLevelParameteriv(slice->texture.name, (GLint)slice->rect.level, sizes[i], &size_px[i]);
+}
+
+// A float is too coarse for 24 bits unless the driver rounds perfectly, which llvmpipe does not. The whole
+// level is read, because sub-image reads of depth are among the calls in doubt.
+static void download_depth24(const struct slice *slice)
+{
+    GLint size_px[3];
+    query_level_size(slice, size_px);
+    GLenum target = slice->texture.target;
+    size_t width = (size_t)size_px[0];
+    size_t count =
+        width * (size_t)size_px[1] * (target == GL_TEXTURE_CUBE_MAP ? TXS_CUBE_FACES : (size_t)size_px[2]);
+    g_autofree uint32_t *level = g_new0(uint32_t, count);
+    host_reset_transfers();
+    glGetTextureImage(slice->texture.name, (GLint)slice->rect.level, GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8,
+                      (GLsizei)MIN(count * sizeof *level, INT32_MAX), level);
+
+    const struct texel_rect *rect = &slice->rect;
+    size_t first_row = rect->layer * (target == GL_TEXTURE_1D_ARRAY ? 1 : (size_t)size_px[1]) + rect->y_el;
+    for (size_t i = 0; i < slice->texel_count; i++) {
+        size_t at = (first_row + i / rect->width_el) * width + rect->x_el + i % rect->width_el;
+        codec_pack_depth24(&slice->codec, at < count ? level[at] : 0, slice->to + i * sizeof *level);
+    }
+}
+
 static void sample_band(const struct slice *slice)
 {
     const struct codec *codec = &slice->codec;
+    if (codec->transfer_type == GL_UNSIGNED_INT_24_8 && slice->texture.samples <= 1) {
+        download_depth24(slice);
+        return;
+    }
     if (codec->transfer_format != GL_STENCIL_INDEX)
         fetch(slice, codec->kind == CODEC_WORDS ? SHADER_FETCH_WORDS : SHADER_FETCH_FLOATS,
               GL_DEPTH_COMPONENT, slice->texels);
@@ -94,11 +128,8 @@ static float encode_srgb(float linear)
 
 static void sample_rgba8_band(const struct slice *slice)
 {
-    static const GLenum sizes[] = {GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH};
     struct shader_run run = describe_run(slice, SHADER_SAMPLE, slice->texture.target);
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-        glGetTextureLevelParameteriv(slice->texture.name, (GLint)slice->rect.level, sizes[i],
-                                     &run.size_px[i]);
+    query_level_size(slice, run.size_px);
     read_texture(slice, slice->texture.name, &run, slice->texels);
 
     // Samples can only be fetched, and a fetch always decodes.
@@ -201,14 +232,18 @@ static void render_band(const struct slice *slice)
     glDeleteTextures(1, &view);
 }
 
-static void reset_unpack_state(void)
+void host_reset_transfers(void)
 {
     static const GLenum zeroed[] = {GL_UNPACK_ROW_LENGTH, GL_UNPACK_IMAGE_HEIGHT, GL_UNPACK_SKIP_PIXELS,
-                                    GL_UNPACK_SKIP_ROWS, GL_UNPACK_SKIP_IMAGES};
+                                    GL_UNPACK_SKIP_ROWS,  GL_UNPACK_SKIP_IMAGES,  GL_PACK_ROW_LENGTH,
+                                    GL_PACK_IMAGE_HEIGHT, GL_PACK_SKIP_PIXELS,    GL_PACK_SKIP_ROWS,
+                                    GL_PACK_SKIP_IMAGES};
     for (size_t i = 0; i < G_N_ELEMENTS(zeroed); i++)
         glPixelStorei(zeroed[i], 0);
     glPixelStorei(GL_UNPACK_ALIGNMENT, 1);
+    glPixelStorei(GL_PACK_ALIGNMENT, 1);
     glBindBuffer(GL_PIXEL_UNPACK_BUFFER, 0);
+    glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
 }
 
 static void upload_depth_stencil(const struct slice *slice)
@@ -225,7 +260,7 @@ static void upload_depth_stencil(const struct slice *slice)
     GLint y = (GLint)(target == GL_TEXTURE_1D_ARRAY ? slice->rect.layer : slice->rect.y_el);
     GLsizei width = (GLsizei)slice->rect.width_el;
     GLsizei height = (GLsizei)slice->rect.height_el;
-    reset_unpack_state();
+    host_reset_transfers();
     if (target == GL_TEXTURE_1D)
         glTextureSubImage1D(name, level, x, width, codec->transfer_format, codec->transfer_type, bytes);
     else if (target == GL_TEXTURE_2D || target == GL_TEXTURE_1D_ARRAY)
@@ -248,7 +283,7 @@ static void copy_words(const struct slice *slice)
     glTextureStorage2D(staging, 1, codec->internal_format, width, height);
     glTextureParameteri(staging, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
     glTextureParameteri(staging, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-    reset_unpack_state();
+    host_reset_transfers();
     glDisable(GL_SCISSOR_TEST);
     glTextureSubImage2D(staging, 0, 0, 0, width, height, codec->transfer_format, codec->transfer_type,
                         slice->from);
@@ -322,7 +357,12 @@ enum txs_status host_store(struct host *host, const struct txs_binding *image, s
 enum txs_status host_sample(struct host *host, const struct txs_binding *texture, struct texel_rect rect,
                             void *bits)
 {
-    return in_bands((struct slice){host, .rect = rect, .to = bits}, texture, sample_band);
+    enum txs_status status = in_bands((struct slice){host, .rect = rect, .to = bits}, texture, sample_band);
+    if (status == TXS_OK)
+        host_drop_unused_bytes(texture->format, bits,
+                               (size_t)txs_format_info(texture->format)->el_size_B * rect.width_el *
+                                   rect.height_el);
+    return status;
 }
 
 enum txs_status host_sample_rgba8(struct host *host, const struct txs_binding *texture,

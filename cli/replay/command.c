@@ -1,0 +1,147 @@
+// texsync replay: its options, and the loop over files.
+#include "replay.h"
+#include "trace/words.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+static const char about[] =
+    "Runs each trace through texsync's public API on this machine's OpenGL driver, with or without a\n"
+    "display, and stops it at its first failed check. A trace is checked whole before any of it runs.\n"
+    "Errors read FILE:LINE: what, and what was expected. The last line counts the traces.\n"
+    "\n"
+    "Shortcuts, for --disable: views, image-copies, device-route, partial, hash, prefetch, threads.\n"
+    "`texsync inspect --routes` lists the routes. No option may change what a trace observes.\n"
+    "\n"
+    "A trace (docs/traces.md has the rest). DATA is hex=HEX, file=FILE, seed=N, or in a check xxh3=HASH.\n"
+    "  texsync-trace 1                    memory SIZE\n"
+    "  map VA PA SIZE [kind=pitch]        unmap VA SIZE\n"
+    "  write|expect PA SIZE DATA          touch PA SIZE\n"
+    "  gpu-write|gpu-expect VA SIZE DATA  syncpoint ID, wait ID VALUE, frame\n"
+    "  method|data CLASS OFFSET VALUE...\n"
+    "  texture NAME address=VA format=NAME size=WxH [KEY=VALUE...], or texture NAME tic=HEX\n"
+    "  draw|store|sample|sample-rgba8 NAME [level=L] [layer=Z] [rect=X,Y,W,H] DATA\n"
+    "\n"
+    "Exit status: 0 every check holds, 1 a check failed, 2 a malformed trace or wrong usage,\n"
+    "3 no usable driver.\n";
+
+// As popt leaves them. It allocates the strings.
+struct arguments {
+    int stats;
+    int no_shortcuts;
+    int one_context;
+    int explicit_access;
+    char *dump;
+    char *disable;
+    char *routes;
+    char *policy;
+    char *budget;
+    char *fences;
+    char *page_size;
+};
+
+static bool read_shortcuts(const char *list, uint32_t *shortcuts, struct trace_error *error)
+{
+    static const char *const names[] = {"views", "image-copies", "device-route", "partial",
+                                        "hash",  "prefetch",     "threads",      NULL};
+    _Static_assert((1 << (G_N_ELEMENTS(names) - 1)) - 1 == TXS_SHORTCUT_ALL, "each shortcut has a name");
+    g_auto(GStrv) words = g_strsplit(list ? list : "", ",", 0);
+    for (char **word = words; *word; word++) {
+        uint32_t bit = 0;
+        if (!read_choice(*word, "shortcut", names, UINT32_MAX, &bit, error))
+            return false;
+        *shortcuts |= 1U << bit;
+    }
+    return true;
+}
+
+static bool read_options(const struct arguments *given, struct replay_options *options,
+                         struct trace_error *error)
+{
+    static const char *const policies[] = {"auto", "disabled", NULL};
+    static const char *const fence_styles[] = {"at-once", "on-completion", NULL};
+    struct machine_params *machine = &options->machine;
+    uint32_t policy = TXS_CLEAN_STAGE_AUTO;
+    uint32_t fence_style = TXS_FENCE_AT_ONCE;
+    if (!read_shortcuts(given->disable, &machine->cache.disabled_shortcuts, error) ||
+        !read_choice(given->policy, "policy", policies, UINT32_MAX, &policy, error) ||
+        !read_choice(given->fences, "fence style", fence_styles, UINT32_MAX, &fence_style, error) ||
+        !read_number(given->budget, (struct number_rule){"--budget", 0, UINT64_MAX}, &machine->cache.budget_B,
+                     error) ||
+        !read_number32(given->page_size, (struct number_rule){"--page-size", TXS_GUEST_PAGE_B, 65536},
+                       &machine->page_size_B, error))
+        return false;
+    if (machine->page_size_B & (machine->page_size_B - 1))
+        return trace_fail(error, "--page-size is %u, expected a power of two", machine->page_size_B);
+    if (given->dump && g_mkdir_with_parents(given->dump, 0777) != 0)
+        return trace_fail(error, "cannot make the folder '%.200s': %s", given->dump, g_strerror(errno));
+
+    // To the library, zero means its default.
+    if (given->budget && !machine->cache.budget_B)
+        machine->cache.budget_B = 1;
+    if (given->no_shortcuts)
+        machine->cache.disabled_shortcuts = TXS_SHORTCUT_ALL;
+    machine->cache.fence_style = fence_style;
+    machine->explicit_access = given->explicit_access;
+    options->policy = policy;
+    options->stats = given->stats;
+    options->dump_folder = given->dump;
+    return true;
+}
+
+// The driver starts with the first well-formed trace, so that a malformed one needs none.
+static int replay_files(char **paths, const struct host_params *driver, const struct replay_options *options)
+{
+    struct host *host = NULL;
+    enum exit_status worst = EXIT_PASSED;
+    uint32_t failed = 0;
+    for (char **path = paths; *path; path++) {
+        struct trace *trace = replay_load(*path, options);
+        enum exit_status opened = trace && !host ? open_driver(driver, &host) : EXIT_PASSED;
+        enum exit_status result = trace && host ? replay_run(host, *path, trace, options) : EXIT_BAD_INPUT;
+        trace_free(trace);
+        if (opened != EXIT_PASSED)
+            return opened;
+        print_line(stdout, "%s %s", result == EXIT_PASSED ? "ok  " : "FAIL", *path);
+        failed += result != EXIT_PASSED;
+        worst = MAX(worst, result);
+    }
+    host_close(&host);
+    printf("%u passed, %u failed\n", g_strv_length(paths) - failed, failed);
+    return worst;
+}
+
+int replay_main(int argc, const char **argv)
+{
+    // Static, since the strings live as long as the process.
+    static struct arguments given;
+    struct poptOption table[] = {
+        {"stats", 0, POPT_ARG_NONE, &given.stats, 0, "Print the cache's counters after each trace", NULL},
+        {"dump", 0, POPT_ARG_STRING, &given.dump, 0, "Write the texels of each draw and sample as PNG",
+         "DIR"},
+        {"no-shortcuts", 0, POPT_ARG_NONE, &given.no_shortcuts, 0, "Switch every shortcut off", NULL},
+        {"disable", 0, POPT_ARG_STRING, &given.disable, 0, "Switch these shortcuts off", "NAME,..."},
+        {"routes", 0, POPT_ARG_STRING, &given.routes, 0, "Force the backend's routes on or off",
+         "[no-]NAME,..."},
+        {"policy", 0, POPT_ARG_STRING, &given.policy, 0, "Whether clean stages keep their bindings",
+         "auto|disabled"},
+        {"budget", 0, POPT_ARG_STRING, &given.budget, 0, "Evict host textures above this size", "BYTES"},
+        {"one-context", 0, POPT_ARG_NONE, &given.one_context, 0, "Serve faults by pumping, with no worker",
+         NULL},
+        {"fences", 0, POPT_ARG_STRING, &given.fences, 0, "When syncpoints advance", "at-once|on-completion"},
+        {"page-size", 0, POPT_ARG_STRING, &given.page_size, 0, "Track host pages of 4096 to 65536 bytes",
+         "BYTES"},
+        {"explicit-access", 0, POPT_ARG_NONE, &given.explicit_access, 0,
+         "Announce guest accesses by calls, not faults", NULL},
+        POPT_TABLEEND,
+    };
+    g_auto(GStrv) paths = parse_command_line(argc, argv, &(struct command_line){"FILE...", about, table});
+    if (!paths[0])
+        return usage_error("no trace is given, expected FILE...");
+    struct replay_options options = {0};
+    struct trace_error error;
+    if (!read_options(&given, &options, &error))
+        return usage_error("%s", error.message);
+    return replay_files(paths, &(struct host_params){given.routes, .one_context = given.one_context},
+                        &options);
+}

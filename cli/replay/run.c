@@ -1,0 +1,167 @@
+// Sets up a machine for a trace, and feeds it the statements, holding back those of a blocked channel.
+#include "run.h"
+
+#include <inttypes.h>
+
+#define MAX_NOTES 100U
+
+void report_at(const struct replay_options *options, const char *path, uint32_t line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *text =
+        line ? g_strdup_printf("%s:%u: %s", path, line, message) : g_strdup_printf("%s: %s", path, message);
+    if (options->report)
+        options->report(options->user, text);
+    else
+        print_line(stderr, "%s", text);
+}
+
+static uint32_t current_line(const struct run *run)
+{
+    return run->statement ? run->statement->line : 0;
+}
+
+bool run_fail(struct run *run, enum exit_status result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    report_at(run->options, run->path, current_line(run), "%s", message);
+    run->result = result;
+    return false;
+}
+
+static void note_from_texsync(void *user, enum txs_status id, const char *message)
+{
+    struct run *run = user;
+    pthread_mutex_lock(&run->lock);
+    if (++run->note_count <= MAX_NOTES)
+        report_at(run->options, run->path, current_line(run), "note: %s: %s%s", txs_status_text(id), message,
+                  run->note_count == MAX_NOTES ? " (further notes are left out)" : "");
+    pthread_mutex_unlock(&run->lock);
+}
+
+// Only texsync knows what methods write.
+static void gpu_wrote(void *machine, struct txs_range backing)
+{
+    struct run *run = ((struct machine *)machine)->user;
+    pthread_mutex_lock(&run->lock);
+    bool by_methods = run->statement && run->statement->methods.count;
+    pthread_mutex_unlock(&run->lock);
+    if (by_methods)
+        history_add(run, backing);
+}
+
+static void set_statement(struct run *run, const struct statement *statement)
+{
+    pthread_mutex_lock(&run->lock);
+    run->statement = statement;
+    pthread_mutex_unlock(&run->lock);
+}
+
+// Runs a channel's statements until one blocks. Returns whether any method or statement ran.
+static bool advance(struct run *run, struct channel *channel)
+{
+    bool advanced = false;
+    while (channel->waiting.length && run->result == EXIT_PASSED) {
+        uint32_t blocked_count = channel->rest.count;
+        set_statement(run, g_queue_peek_head(&channel->waiting));
+        run_statement(run);
+        if (channel->rest.count)
+            return advanced || channel->rest.count != blocked_count;
+        g_queue_pop_head(&channel->waiting);
+        advanced = true;
+    }
+    return advanced;
+}
+
+static void submit(struct run *run, struct statement *statement)
+{
+    if (statement->kind >= STATEMENT_DRAW) {
+        g_queue_push_tail(&run->channels[statement->channel].waiting, statement);
+    } else {
+        set_statement(run, statement);
+        run_statement(run);
+    }
+    for (bool advanced = true; advanced;) {
+        advanced = false;
+        for (size_t i = 0; i < TRACE_MAX_CHANNELS; i++)
+            advanced |= advance(run, &run->channels[i]);
+    }
+}
+
+static void report_blocked_channels(struct run *run)
+{
+    bool ran_to_the_end = run->result == EXIT_PASSED;
+    for (uint32_t i = 0; i < TRACE_MAX_CHANNELS; i++) {
+        struct channel *channel = &run->channels[i];
+        const struct statement *blocked = g_queue_peek_head(&channel->waiting);
+        if (!channel->rest.count || blocked == NULL || (!ran_to_the_end && blocked == run->statement))
+            continue;
+        report_at(run->options, run->path, blocked->line,
+                  ran_to_the_end
+                      ? "channel %u is blocked at the acquire of method 0x%x, expected it to be met"
+                      : "note: channel %u was still blocked at the acquire of method 0x%x",
+                  i, channel->rest.offset_B);
+        if (ran_to_the_end)
+            run->result = EXIT_CHECK_FAILED;
+    }
+}
+
+static enum txs_status start(struct run *run, const struct trace *trace)
+{
+    struct machine_params params = run->options->machine;
+    params.size_B = MAX(trace->memory_B, 1);
+    params.cache.log = (struct txs_log){note_from_texsync, run};
+    params.cache.callbacks = (struct txs_cache_callbacks){.user = run, .gpu_wrote = gpu_wrote};
+    enum txs_status status = machine_create(run->host, &params, &run->machine);
+    if (status == TXS_OK)
+        status = txs_set_clean_stage_policy(run->machine->cache, run->options->policy);
+    return status == TXS_OK ? run_open_channel(run, 0, 0) : status;
+}
+
+static void stop(struct run *run)
+{
+    for (size_t i = 0; i < TRACE_MAX_CHANNELS; i++) {
+        g_queue_clear(&run->channels[i].waiting);
+        txs_maxwell_destroy(&run->channels[i].maxwell);
+        txs_channel_destroy(&run->channels[i].handle);
+        txs_space_destroy(&run->spaces[i]);
+    }
+    machine_destroy(&run->machine);
+    g_array_unref(run->writes);
+    pthread_mutex_destroy(&run->lock);
+}
+
+static void print_counters(const struct run *run)
+{
+    print_line(stdout, "%s:", run->path);
+    for (enum txs_counter counter = 0; counter < TXS_COUNTER_COUNT; counter++)
+        printf("  %-26s %" PRIu64 "\n", txs_counter_name(counter),
+               txs_cache_counter(run->machine->cache, counter));
+}
+
+enum exit_status replay_run(struct host *host, const char *path, const struct trace *trace,
+                            const struct replay_options *options)
+{
+    struct run run = {path, options, .host = host};
+    pthread_mutex_init(&run.lock, NULL);
+    history_start(&run);
+    enum txs_status status = start(&run, trace);
+    if (status == TXS_OK) {
+        for (uint32_t i = 0; i < trace->statement_count && run.result == EXIT_PASSED; i++)
+            submit(&run, &trace->statements[i]);
+        report_blocked_channels(&run);
+        if (options->stats)
+            print_counters(&run);
+    } else {
+        run_fail(&run, EXIT_CHECK_FAILED, "cannot set up %" PRIu64 " bytes of guest memory and a cache: %s",
+                 trace->memory_B, txs_status_text(status));
+    }
+    stop(&run);
+    return run.result;
+}

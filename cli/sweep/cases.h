@@ -1,0 +1,83 @@
+// The sweep's cases. Parent and child list them alike, and so can speak of them by index.
+#ifndef CLI_SWEEP_CASES_H
+#define CLI_SWEEP_CASES_H
+
+#include "report.h"
+
+enum operation {
+    OPERATION_UPLOAD,
+    OPERATION_READBACK,
+    OPERATION_VIEW,
+    OPERATION_COPY,
+    OPERATION_COMPUTE,
+    OPERATION_FENCE,
+    OPERATION_COUNT,
+};
+
+// A target, with a number of slices and samples that suits it.
+struct shape {
+    const char *name;
+    enum txs_target target;
+    uint32_t slices;
+    uint32_t samples;
+};
+
+#define SHAPE_COUNT 9U
+extern const struct shape shapes[SHAPE_COUNT];
+
+enum case_kind {
+    CASE_QUIRK,  // Plain GL calls that some driver is known to get wrong.
+    CASE_MATRIX, // An operation of the backend on one format and shape.
+    CASE_TRACE,
+    CASE_TIMING,
+};
+
+struct sweep_case {
+    char *name;
+    enum case_kind kind;
+    uint32_t index; // Of the quirk, the shape or the timing.
+    enum operation operation;
+    enum txs_format format;
+    char *path; // The trace's.
+};
+
+#define CASE(cases, index) (&g_array_index((cases), struct sweep_case, (index)))
+
+// cases.c
+
+// The cases that match any of `filters`, or all if there is none, in the order of enum case_kind.
+// `trace_folder` may be NULL.
+GArray *list_cases(char *const *filters, const char *trace_folder);
+bool case_matches(const char *name, const char *filter);
+const char *operation_name(enum operation operation);
+char *matrix_case_name(enum operation operation, enum txs_format format, uint32_t shape);
+bool is_matrix_case(const char *name);
+
+// operations.c, quirks.c, timings.c. A result starts as passed. Names are NULL past the last.
+
+void run_operation(struct host *host, const struct sweep_case *which, struct result *result);
+const char *quirk_name(uint32_t index);
+void run_quirk(struct host *host, const struct report *driver, uint32_t index, struct result *result);
+const char *timing_name(uint32_t index);
+void run_timing(struct host *host, const struct report *driver, uint32_t index, struct result *result);
+
+// child.c, parent.c
+
+struct sweep_options {
+    char **filters;
+    const char *trace_folder;
+    const char *routes;
+    bool explicit_access;
+    uint32_t jobs;
+    uint32_t timeout_s;
+};
+
+// Prints the driver's report without cases, then a result for each case in [first, end), a line for each.
+enum exit_status run_child(const GArray *cases, uint32_t first, uint32_t end,
+                           const struct sweep_options *options);
+
+// Runs all the cases in child processes. Without a report, the cause has been printed.
+enum exit_status run_children(const GArray *cases, const struct sweep_options *options,
+                              struct report **report);
+
+#endif

@@ -1,0 +1,198 @@
+// texsync sweep: its options, and its output files.
+#include "cases.h"
+#include "trace/words.h"
+
+#include <SDL_filesystem.h>
+
+#define MAX_COMPARED 32U
+
+static const char about[] =
+    "Finds what this machine's OpenGL driver gets wrong, and whether texsync is right on it all the same.\n"
+    "Cases run in child processes, so a crash or a hang costs one case. Their names:\n"
+    "  quirk/NAME               GL calls that some driver is known to get wrong\n"
+    "  OPERATION/FORMAT/TARGET  upload, readback, view, copy, compute or fence, on every level and slice\n"
+    "  trace/FOLDER/NAME        the bundled traces\n"
+    "  time/NAME                competing routes, timed\n"
+    "A FILTER picks cases by whole parts of their names, and may have * and ?:\n"
+    "  texsync sweep quirk 'bc7*' readback/d32_sfloat/cube\n"
+    "\n"
+    "With --compare, the operands are files from --json, which are set side by side. A case that is worse\n"
+    "than in the first file is marked as a regression. No driver is needed.\n"
+    "\n"
+    "Exit status: 0 texsync is right, whatever the driver gets wrong; 1 texsync is wrong here, or with\n"
+    "--compare, has become so; 2 wrong usage or a damaged file; 3 no usable driver.\n";
+
+// As popt leaves them. It allocates the strings.
+struct arguments {
+    int compare;
+    int list;
+    int explicit_access;
+    char *json;
+    char *junit;
+    char *html;
+    char *routes;
+    char *traces;
+    char *jobs;
+    char *timeout;
+    char *child;
+};
+
+// An installation has share/ beside bin/; a build tree has it beside the program.
+static char *find_bundled_traces(void)
+{
+    static const char *const places[] = {"share/texsync/traces", "../share/texsync/traces"};
+    char *base = SDL_GetBasePath();
+    char *folder = NULL;
+    for (size_t i = 0; base && !folder && i < G_N_ELEMENTS(places); i++) {
+        folder = g_canonicalize_filename(places[i], base);
+        if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+            g_clear_pointer(&folder, g_free);
+    }
+    SDL_free(base);
+    return folder;
+}
+
+static GString *report_to_json_text(const struct report *report)
+{
+    cJSON *json = report_to_json(report);
+    char *printed = cJSON_Print(json);
+    GString *text = g_string_append_c(g_string_new(printed), '\n');
+    cJSON_free(printed);
+    cJSON_Delete(json);
+    return text;
+}
+
+// Without a report it only tries the paths, and leaves their contents, so that a typing error costs no sweep.
+static bool write_outputs(const struct arguments *given, const struct report *report)
+{
+    const struct {
+        const char *path;
+        GString *(*render)(const struct report *report);
+    } outputs[] = {
+        {given->json, report_to_json_text}, {given->junit, report_to_junit}, {given->html, report_to_html}};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
+        const char *path = outputs[i].path;
+        if (!path)
+            continue;
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_autoptr(GString) text = report ? outputs[i].render(report) : NULL;
+        g_autoptr(GError) error = NULL;
+        if (text ? !write_file(path, text->str, text->len, &error)
+                 : !g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+            usage_error("cannot write %s: %s", path, error ? error->message : "its folder does not exist");
+            return false;
+        }
+    }
+    return true;
+}
+
+static int compare(char **paths, const struct arguments *given)
+{
+    uint32_t count = g_strv_length(paths);
+    if (count < 2 || count > MAX_COMPARED)
+        return usage_error("--compare has %u files, expected 2 to %u", count, MAX_COMPARED);
+    if (given->json || given->junit || given->html)
+        return usage_error("--compare only prints, expected no --json, --junit or --html with it");
+    struct report *reports[MAX_COMPARED] = {0};
+    enum exit_status status = EXIT_PASSED;
+    for (uint32_t i = 0; i < count; i++) {
+        g_autoptr(GError) error = NULL;
+        reports[i] = report_load(paths[i], &error);
+        if (!reports[i]) {
+            print_line(stderr, "%s: %s", paths[i], error->message);
+            status = EXIT_BAD_INPUT;
+        }
+    }
+    if (status == EXIT_PASSED && report_print_comparison(reports, paths, count))
+        status = EXIT_CHECK_FAILED;
+    for (uint32_t i = 0; i < count; i++)
+        report_free(reports[i]);
+    return status;
+}
+
+static const char *find_idle_filter(const GArray *cases, char **filters)
+{
+    for (; *filters; filters++) {
+        bool used = false;
+        for (uint32_t i = 0; i < cases->len && !used; i++)
+            used = case_matches(CASE(cases, i)->name, *filters);
+        if (!used)
+            return *filters;
+    }
+    return NULL;
+}
+
+static int sweep(const struct arguments *given, const struct sweep_options *options)
+{
+    g_autoptr(GArray) cases = list_cases(options->filters, options->trace_folder);
+    uint32_t range[2];
+    if (given->child && read_numbers(given->child, ',', range, 2) == 2)
+        return run_child(cases, range[0], range[1], options);
+    if (!options->trace_folder)
+        print_line(stderr,
+                   "texsync sweep: the bundled traces are missing and are left out; --traces names them");
+    const char *idle = find_idle_filter(cases, options->filters);
+    if (idle)
+        return usage_error("no case matches '%s', expected parts of a name from --list", idle);
+    for (uint32_t i = 0; given->list && i < cases->len; i++)
+        puts(CASE(cases, i)->name);
+    if (given->list)
+        return EXIT_PASSED;
+    if (!write_outputs(given, NULL))
+        return EXIT_BAD_INPUT;
+
+    struct report *report;
+    enum exit_status status = run_children(cases, options, &report);
+    if (report)
+        report_print(report);
+    if (report && !write_outputs(given, report))
+        status = EXIT_BAD_INPUT;
+    report_free(report);
+    return status;
+}
+
+int sweep_main(int argc, const char **argv)
+{
+    // Static, since the strings live as long as the process.
+    static struct arguments given;
+    struct poptOption table[] = {
+        {"json", 0, POPT_ARG_STRING, &given.json, 0, "Write every result as JSON", "FILE"},
+        {"junit", 0, POPT_ARG_STRING, &given.junit, 0, "Write them as JUnit XML", "FILE"},
+        {"html", 0, POPT_ARG_STRING, &given.html, 0, "Write them as one page, with pictures", "FILE"},
+        {"compare", 0, POPT_ARG_NONE, &given.compare, 0, "Set JSON files side by side", NULL},
+        {"list", 0, POPT_ARG_NONE, &given.list, 0, "Print the names of the cases, and run none", NULL},
+        {"routes", 0, POPT_ARG_STRING, &given.routes, 0, "Force the backend's routes on or off",
+         "[no-]NAME,..."},
+        {"traces", 0, POPT_ARG_STRING, &given.traces, 0, "Replay these in place of the bundled traces",
+         "DIR"},
+        {"explicit-access", 0, POPT_ARG_NONE, &given.explicit_access, 0,
+         "Announce guest accesses by calls, not faults", NULL},
+        {"jobs", 'j', POPT_ARG_STRING, &given.jobs, 0,
+         "Child processes at once (default: processors, up to 4)", "N"},
+        {"timeout", 0, POPT_ARG_STRING, &given.timeout, 0, "The time limit of a case (default: 30)",
+         "SECONDS"},
+        {"child", 0, POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, &given.child, 0, NULL, NULL},
+        POPT_TABLEEND,
+    };
+    const struct command_line command = {"[FILTER...] | --compare A.json B.json...", about, table};
+    g_auto(GStrv) operands = parse_command_line(argc, argv, &command);
+    if (given.compare)
+        return compare(operands, &given);
+
+    g_autofree char *bundled = find_bundled_traces();
+    struct sweep_options options = {
+        .filters = operands,
+        .trace_folder = given.traces ? given.traces : bundled,
+        .routes = given.routes,
+        .explicit_access = given.explicit_access,
+        .jobs = MIN(g_get_num_processors(), 4),
+        .timeout_s = 30,
+    };
+    struct trace_error error;
+    if (!read_number32(given.jobs, (struct number_rule){"--jobs", 1, 64}, &options.jobs, &error) ||
+        !read_number32(given.timeout, (struct number_rule){"--timeout", 1, 3600}, &options.timeout_s, &error))
+        return usage_error("%s", error.message);
+    if (given.traces && !g_file_test(given.traces, G_FILE_TEST_IS_DIR))
+        return usage_error("--traces is '%s', expected a folder", given.traces);
+    return sweep(&given, &options);
+}

@@ -1,0 +1,371 @@
+// The matrix: each operation that the cache asks of the backend, on every level and slice of a texture.
+#include "rig.h"
+
+#include <GL/glew.h>
+#include <stdlib.h>
+
+#define BUFFER_SIZE_B (UINT64_C(128) << 10)
+// BC1 to BC3 leave the rounding of their blends to the decoder.
+#define DECODER_TOLERANCE 9
+
+// Odd sizes, so that levels end inside blocks, and all levels down to 1x1.
+static struct txs_storage_desc describe_texture(enum txs_format format, const struct shape *shape)
+{
+    const struct txs_format_info *info = txs_format_info(format);
+    bool is_1d = shape->target == TXS_TARGET_1D || shape->target == TXS_TARGET_1D_ARRAY;
+    bool is_cube = shape->target == TXS_TARGET_CUBE || shape->target == TXS_TARGET_CUBE_ARRAY;
+    uint32_t width_px = info->block_width_px > 1 ? 4U * info->block_width_px + 1 : 13;
+    uint32_t height_px = info->block_height_px > 1 ? 3U * info->block_height_px + 2 : 10;
+    return (struct txs_storage_desc){
+        .format = format,
+        .target = shape->target,
+        .width_px = width_px,
+        .height_px = is_1d     ? 1
+                     : is_cube ? width_px
+                               : height_px,
+        .slices = shape->slices,
+        .levels = shape->samples > 1 ? 1 : g_bit_storage(width_px),
+        .samples = shape->samples,
+    };
+}
+
+// Steps through every slice of every level. Start with a zeroed region.
+static bool next_slice(const struct rig *rig, const struct image *image, struct txs_region *slice)
+{
+    uint32_t level = slice->level;
+    uint32_t index = slice->slice + slice->slice_count;
+    if (index == image_level(image, level).slice_count) {
+        level++;
+        index = 0;
+    }
+    *slice = image_level(image, level);
+    slice->slice = index;
+    slice->slice_count = 1;
+    return level < image->desc.levels && rig_is_fine(rig);
+}
+
+// Away from the origin where there is room. In turns it stops short of the far edges, and reaches them.
+static struct txs_region part_of(struct txs_region slice)
+{
+    uint32_t margin_el = slice.slice % 2 == slice.level % 2 ? 2 : 1;
+    if (slice.width_el > margin_el) {
+        slice.x_el = 1;
+        slice.width_el -= margin_el;
+    }
+    if (slice.height_el > margin_el) {
+        slice.y_el = 1;
+        slice.height_el -= margin_el;
+    }
+    return slice;
+}
+
+static struct image create_filled(struct rig *rig, struct txs_storage_desc desc, bool drawable)
+{
+    struct image image = image_create(rig, desc);
+    for (uint32_t level = 0; level < desc.levels; level++) {
+        struct txs_region all = image_level(&image, level);
+        image_upload(rig, &image, all, random_rows(rig, &image, all, drawable));
+    }
+    return image;
+}
+
+static void check_levels(struct rig *rig, const struct image *image)
+{
+    for (uint32_t level = 0; level < image->desc.levels; level++)
+        image_check_download(rig, image, image_level(image, level));
+}
+
+static bool holds_guest_bits(struct rig *rig, const struct image *image)
+{
+    return !(image->traits.flags & TXS_STORAGE_DECODED) ||
+           result_skip(rig->result, "decoded on upload; guest memory keeps the blocks");
+}
+
+static struct texel_rect whole_rect(struct txs_region slice)
+{
+    return (struct texel_rect){slice.level, slice.slice, 0, 0, slice.width_el, slice.height_el};
+}
+
+static struct texel_rect pixel_rect(const struct image *image, struct txs_region slice)
+{
+    slice.width_el = MAX(image->desc.width_px >> slice.level, 1);
+    slice.height_el = MAX(image->desc.height_px >> slice.level, 1);
+    return whole_rect(slice);
+}
+
+static void check_sampled_bits(struct rig *rig, const struct image *image, struct txs_region slice,
+                               const struct txs_binding *binding, struct texel_rect rect)
+{
+    uint8_t *rows = rig_allocate(rig, region_size_B(image, slice));
+    if (rig_is_fine(rig) && rig_check(rig, host_sample(rig->host, binding, rect, rows), "sampling"))
+        image_check_rows(rig, image, slice, rows, "sampling");
+}
+
+// Compares the pixels of a compressed slice with those of a plain 2D texture that has the same blocks.
+static void check_sampled_blocks(struct rig *rig, const struct image *image, struct txs_region slice,
+                                 const struct txs_binding *binding, struct texel_rect rect)
+{
+    struct image plain =
+        image_create(rig, (struct txs_storage_desc){image->desc.format, TXS_TARGET_2D, rect.width_el,
+                                                    rect.height_el, 1, 1, 1, 0});
+    image_upload(rig, &plain, image_level(&plain, 0), image_expected(rig, image, slice));
+    size_t size_B = (size_t)4 * rect.width_el * rect.height_el;
+    uint8_t *expected = rig_allocate(rig, size_B);
+    uint8_t *found = rig_allocate(rig, size_B);
+    const struct txs_binding plain_binding = {plain.id, .format = plain.desc.format};
+    const struct texel_rect plain_rect = {.width_el = rect.width_el, .height_el = rect.height_el};
+    if (!rig_is_fine(rig) ||
+        !rig_check(rig, host_sample_rgba8(rig->host, binding, rect, found), "sampling") ||
+        !rig_check(rig, host_sample_rgba8(rig->host, &plain_binding, plain_rect, expected), "sampling"))
+        return;
+    for (size_t i = 0; i < size_B; i++)
+        found[i] = abs(found[i] - expected[i]) <= DECODER_TOLERANCE ? expected[i] : found[i];
+    g_autofree char *what = g_strdup_printf("sampling level %u, slice %u", slice.level, slice.slice);
+    result_expect(rig->result, what,
+                  (struct picture){TXS_FORMAT_R8G8B8A8_UNORM, rect.width_el, rect.height_el, expected},
+                  found);
+}
+
+// `binding` shows the slice at `level` and `layer`.
+static void check_sampled(struct rig *rig, const struct image *image, struct txs_region slice,
+                          const struct txs_binding *binding, uint32_t level, uint32_t layer)
+{
+    bool compressed = image->info->block_width_px > 1;
+    struct texel_rect rect = compressed ? pixel_rect(image, slice) : whole_rect(slice);
+    rect.level = level;
+    rect.layer = layer;
+    (compressed ? check_sampled_blocks : check_sampled_bits)(rig, image, slice, binding, rect);
+}
+
+// A shader is the witness, so that an upload and a download cannot hide each other's fault.
+static void try_upload(struct rig *rig, struct txs_storage_desc desc)
+{
+    struct image image = create_filled(rig, desc, true);
+    for (struct txs_region slice = {0}; next_slice(rig, &image, &slice);)
+        image_upload(rig, &image, part_of(slice), random_rows(rig, &image, part_of(slice), true));
+    const struct txs_binding binding = {image.id, .format = desc.format};
+    for (struct txs_region slice = {0}; next_slice(rig, &image, &slice);)
+        check_sampled(rig, &image, slice, &binding, slice.level, slice.slice);
+}
+
+static void check_each_way(struct rig *rig, const struct image *image)
+{
+    check_levels(rig, image);
+    for (struct txs_region slice = {0}; next_slice(rig, image, &slice);) {
+        image_check_download(rig, image, slice);
+        image_check_download(rig, image, part_of(slice));
+    }
+}
+
+static void try_readback(struct rig *rig, struct txs_storage_desc desc)
+{
+    struct image image = create_filled(rig, desc, false);
+    if (holds_guest_bits(rig, &image))
+        check_each_way(rig, &image);
+}
+
+// The next format that may view the image, or its own.
+static enum txs_format find_view_format(const struct rig *rig, const struct image *image)
+{
+    struct txs_storage_desc desc = image->desc;
+    struct txs_storage_traits traits;
+    while (image->traits.view_class) {
+        desc.format = desc.format % (TXS_FORMAT_COUNT - 1) + 1;
+        if (rig->ops->describe(rig->backend, &desc, &traits) == TXS_OK &&
+            traits.view_class == image->traits.view_class &&
+            txs_format_info(desc.format)->family == image->info->family)
+            break;
+    }
+    return desc.format;
+}
+
+static struct txs_binding make_view(struct rig *rig, const struct image *image, enum txs_format format,
+                                    struct txs_region slice)
+{
+    enum txs_target whole = image->desc.target;
+    bool is_1d = whole == TXS_TARGET_1D || whole == TXS_TARGET_1D_ARRAY;
+    const struct txs_view_desc view = {
+        .storage = image->id,
+        .format = format,
+        .target = whole == TXS_TARGET_3D ? TXS_TARGET_3D
+                  : is_1d                ? TXS_TARGET_1D
+                                         : TXS_TARGET_2D,
+        .first_level = slice.level,
+        .level_count = 1,
+        .first_layer = whole == TXS_TARGET_3D ? 0 : slice.slice,
+        .layer_count = 1,
+    };
+    if (rig_check(rig, rig->ops->create_view(rig->backend, rig->last_id + 1, &view), "making a view"))
+        rig->last_id++;
+    return (struct txs_binding){rig->last_id, .format = format, .target = view.target};
+}
+
+// Samples each slice through a view of its own. Then draws as the host does, to a view of the whole texture.
+static void try_view(struct rig *rig, struct txs_storage_desc desc)
+{
+    struct image image = create_filled(rig, desc, true);
+    struct image as_viewed = image;
+    as_viewed.desc.format = find_view_format(rig, &image);
+    for (struct txs_region slice = {0}; next_slice(rig, &image, &slice);) {
+        struct txs_binding view = make_view(rig, &image, as_viewed.desc.format, slice);
+        check_sampled(rig, &as_viewed, slice, &view, 0, view.target == TXS_TARGET_3D ? slice.slice : 0);
+    }
+    if (image.info->block_width_px > 1 || !rig_is_fine(rig))
+        return;
+
+    const struct txs_view_desc whole = {image.id, as_viewed.desc.format, desc.target,
+                                        .level_count = desc.levels,
+                                        .layer_count = desc.target == TXS_TARGET_3D ? 1 : desc.slices};
+    if (rig_check(rig, rig->ops->create_view(rig->backend, rig->last_id + 1, &whole), "making a view"))
+        rig->last_id++;
+    const struct txs_binding target = {rig->last_id, .format = whole.format};
+    for (struct txs_region slice = {0}; next_slice(rig, &image, &slice);) {
+        struct txs_region part = part_of(slice);
+        const uint8_t *rows = random_rows(rig, &image, part, true);
+        const struct texel_rect rect = {part.level, part.slice,    part.x_el,
+                                        part.y_el,  part.width_el, part.height_el};
+        image_set_expected(&image, part, rows);
+        rig_check(rig, host_draw(rig->host, &target, rect, rows), "drawing");
+    }
+    rig_check(rig, rig->ops->barrier(rig->backend), "the barrier");
+    check_levels(rig, &image);
+}
+
+// The host may have left a scissor on, which must not matter.
+static void copy(struct rig *rig, struct image *to, struct txs_region to_region, const struct image *from,
+                 struct txs_region from_region)
+{
+    to_region.storage = to->id;
+    from_region.storage = from->id;
+    image_set_expected(to, to_region, image_expected(rig, from, from_region));
+    glEnable(GL_SCISSOR_TEST);
+    glScissor(0, 0, 1, 1);
+    if (rig_is_fine(rig))
+        rig_check(rig, rig->ops->copy(rig->backend, &to_region, &from_region), "copying");
+    glDisable(GL_SCISSOR_TEST);
+}
+
+static enum txs_format integer_format(uint32_t el_size_B)
+{
+    enum txs_format format = TXS_FORMAT_NONE + 1;
+    while (txs_format_info(format)->el_size_B != el_size_B ||
+           txs_format_info(format)->numeric != TXS_NUMERIC_UINT)
+        format++;
+    return format;
+}
+
+// Each slice goes to the next one of a twin: whole and directly, then in part by way of integer texels.
+static void try_copy(struct rig *rig, struct txs_storage_desc desc)
+{
+    struct image from = create_filled(rig, desc, false);
+    if (!holds_guest_bits(rig, &from))
+        return;
+    struct image to = create_filled(rig, desc, false);
+    for (struct txs_region slice = {0}; next_slice(rig, &from, &slice);) {
+        struct txs_region next = slice;
+        next.slice = (slice.slice + 1) % image_level(&to, slice.level).slice_count;
+        copy(rig, &to, next, &from, slice);
+    }
+    check_levels(rig, &to);
+
+    struct txs_region top = image_level(&from, 0);
+    struct image integers =
+        create_filled(rig,
+                      (struct txs_storage_desc){integer_format(from.info->el_size_B), TXS_TARGET_2D,
+                                                top.width_el, top.height_el, 1, 1, 1, 0},
+                      false);
+    for (struct txs_region slice = {0}; next_slice(rig, &from, &slice);) {
+        struct txs_region part = part_of(slice);
+        struct txs_region corner = {.width_el = part.width_el, .height_el = part.height_el, .slice_count = 1};
+        copy(rig, &to, part, &integers, corner);
+        copy(rig, &integers, corner, &from, part);
+    }
+    check_levels(rig, &integers);
+    check_levels(rig, &to);
+}
+
+// Takes a region through a block-linear plane in a device buffer, at a place where nothing is aligned.
+static void route_through(struct rig *rig, txs_object device, struct image *to, const struct image *from,
+                          struct txs_region region)
+{
+    const uint32_t block_B = 2 * TXS_GOB_SIZE_B;
+    const struct txs_rect rect = {5, 3, region.width_el * from->info->el_size_B, region.height_el};
+    uint32_t blocks_across = (rect.x_B + rect.width_B) / TXS_GOB_WIDTH_B + 1;
+    uint32_t blocks_down = (rect.y_el + rect.height_el) / (2 * TXS_GOB_HEIGHT_EL) + 1;
+    const struct txs_buffer_place place = {
+        device, rect.x_B, rect.y_el, .offset_B = TXS_GOB_SIZE_B,
+        .plane = {rect.x_B + rect.width_B, rect.y_el + rect.height_el, 1, block_B, blocks_across * block_B}};
+    const struct txs_buffer_span all = {.size_B =
+                                            place.offset_B + (uint64_t)blocks_across * blocks_down * block_B};
+    const uint8_t *rows = image_expected(rig, from, region);
+    uint8_t *expected = rig_allocate(rig, all.size_B);
+    txs_tile(expected + place.offset_B, &place.plane, &rect, rows, rect.width_B);
+
+    rig_check(rig, rig->ops->copy_spans(rig->backend, device, 0, &all, 1), "zeroing a buffer");
+    rig_check(rig, rig->ops->download(rig->backend, TXS_QUEUE_MAIN, &place, &region), "tiling");
+    rig_check(rig, rig->ops->copy_spans(rig->backend, rig->download.id, device, &all, 1), "copying a buffer");
+    rig_finish(rig);
+    g_autofree char *what =
+        g_strdup_printf("the tiled bytes of level %u, slice %u", region.level, region.slice);
+    result_expect(rig->result, what,
+                  (struct picture){TXS_FORMAT_R8_UINT, TXS_GOB_WIDTH_B,
+                                   (uint32_t)all.size_B / TXS_GOB_WIDTH_B, expected},
+                  rig->download.mapping);
+    region.storage = to->id;
+    image_set_expected(to, region, rows);
+    rig_check(rig, rig->ops->upload(rig->backend, &region, &place), "untiling");
+}
+
+static void try_compute(struct rig *rig, struct txs_storage_desc desc)
+{
+    struct image from = create_filled(rig, desc, false);
+    if (!(from.traits.flags & TXS_STORAGE_DEVICE_ROUTE))
+        result_skip(rig->result, "the device route is off");
+    if (!holds_guest_bits(rig, &from))
+        return;
+    struct image to = create_filled(rig, desc, false);
+    txs_object device = rig_make_buffer(rig, TXS_BUFFER_DEVICE).id;
+    for (struct txs_region slice = {0}; next_slice(rig, &from, &slice);)
+        route_through(rig, device, &to, &from, part_of(slice));
+    check_levels(rig, &to);
+}
+
+struct worker {
+    struct rig *rig;
+    const struct image *image;
+};
+
+static void *read_as_worker(void *argument)
+{
+    struct rig *rig = ((struct worker *)argument)->rig;
+    if (!rig_check(rig, rig->ops->enter_worker(rig->backend), "binding the shared context"))
+        return NULL;
+    rig->queue = TXS_QUEUE_WORKER;
+    rig_check(rig, rig->ops->wait(rig->backend, rig->queue, 1, RIG_TIMEOUT_NS),
+              "waiting on the shared context");
+    check_each_way(rig, ((struct worker *)argument)->image);
+    rig->ops->leave_worker(rig->backend);
+    return NULL;
+}
+
+// The main context stays idle after its fence, as when the GPU thread waits for the guest.
+static void try_fence(struct rig *rig, struct txs_storage_desc desc)
+{
+    struct image image = create_filled(rig, desc, false);
+    if (!rig->ops->enter_worker)
+        result_skip(rig->result, "there is no shared context");
+    if (!holds_guest_bits(rig, &image) || !rig_check(rig, rig->ops->fence(rig->backend, 1), "making a fence"))
+        return;
+    run_on_thread(rig->result, read_as_worker, &(struct worker){rig, &image});
+}
+
+void run_operation(struct host *host, const struct sweep_case *which, struct result *result)
+{
+    static void (*const operations[OPERATION_COUNT])(struct rig *, struct txs_storage_desc) = {
+        try_upload, try_readback, try_view, try_copy, try_compute, try_fence,
+    };
+    struct rig rig;
+    rig_open(&rig, host, host_gl(host), BUFFER_SIZE_B, result);
+    operations[which->operation](&rig, describe_texture(which->format, &shapes[which->index]));
+    rig_close(&rig);
+}

@@ -1,0 +1,292 @@
+// Runs cases in batches, each in a child process. After a crash or a hang, a new child takes up the rest.
+//
+// The matrix runs twice: as the backend would, and with its fallbacks switched off. A case that fails only
+// the second time is the driver's fault.
+#include "cases.h"
+
+#include <gio/gio.h>
+
+#define MAX_BATCH_CASES 1500U
+
+// The direct GL call wherever the backend has a fallback, and the compute route even where it is slow.
+static const char direct_routes[] =
+    "no-whole-level-reads,no-whole-level-depth-reads,no-one-cube-face,no-cubes-as-arrays,no-parent-transfers,"
+    "no-depth-twin,no-reset-scissor,format-views,native-bptc-volumes,color-image-copies,depth-image-copies,"
+    "compressed-image-copies,device-route";
+
+struct sweep {
+    const GArray *cases;
+    const struct sweep_options *options;
+    struct report *report;
+    struct result *direct_results; // Indexed like the cases.
+    GQueue batches;
+    uint32_t running;
+    uint32_t done;
+    uint32_t total;
+    uint32_t shown_percent;
+    enum exit_status start_status; // Of the first child, which only meets the driver.
+};
+
+struct batch {
+    struct sweep *sweep;
+    uint32_t next;
+    uint32_t end;
+    bool direct;
+    // The current child.
+    GSubprocess *process;
+    GDataInputStream *output;
+    guint timer;
+    bool timed_out;
+    bool met_driver;
+    char *last_words; // The latest line that was no result.
+};
+
+static void add_batch(struct sweep *sweep, uint32_t first, uint32_t end, bool direct)
+{
+    struct batch *batch = g_new(struct batch, 1);
+    *batch = (struct batch){sweep, first, end, .direct = direct};
+    g_queue_push_tail(&sweep->batches, batch);
+    sweep->total += end - first;
+}
+
+// A log gets a line for each tenth; a terminal has one line rewritten.
+static void show_progress(struct sweep *sweep, const char *name)
+{
+    uint32_t percent = 100 * ++sweep->done / sweep->total;
+    if (g_log_writer_supports_color(fileno(stderr))) {
+        fprintf(stderr, sweep->done < sweep->total ? "\r\033[K%3u%% %.70s" : "\r\033[K", percent, name);
+    } else if (percent >= sweep->shown_percent + 10) {
+        fprintf(stderr, "%3u%% %s\n", percent, name);
+        sweep->shown_percent = percent;
+    }
+}
+
+static void record(struct batch *batch, struct result result)
+{
+    struct sweep *sweep = batch->sweep;
+    uint32_t index = batch->next++;
+    *(batch->direct ? &sweep->direct_results[index] : RESULT(sweep->report, index)) = result;
+    show_progress(sweep, result.name);
+}
+
+static gboolean time_out(void *user)
+{
+    struct batch *batch = user;
+    batch->timer = 0;
+    batch->timed_out = true;
+    g_subprocess_force_exit(batch->process);
+    return G_SOURCE_REMOVE;
+}
+
+static void restart_timer(struct batch *batch)
+{
+    g_clear_handle_id(&batch->timer, g_source_remove);
+    batch->timer = g_timeout_add(batch->sweep->options->timeout_s * 1000, time_out, batch);
+}
+
+// False for a line that the driver printed.
+static bool take_json(struct batch *batch, const cJSON *json)
+{
+    g_autoptr(GError) error = NULL;
+    struct sweep *sweep = batch->sweep;
+    if (!batch->met_driver) {
+        struct report *driver = report_from_json(json, &error);
+        batch->met_driver = driver != NULL;
+        if (sweep->report)
+            report_free(driver);
+        else
+            sweep->report = driver;
+        return batch->met_driver;
+    }
+    struct result result = {0};
+    if (batch->next < batch->end && result_from_json(json, &result, &error) &&
+        !strcmp(result.name, CASE(sweep->cases, batch->next)->name)) {
+        record(batch, result);
+        return true;
+    }
+    result_clear(&result);
+    return false;
+}
+
+static void take_line(struct batch *batch, const char *line)
+{
+    cJSON *json = cJSON_Parse(line);
+    if (take_json(batch, json)) {
+        restart_timer(batch);
+        g_clear_pointer(&batch->last_words, g_free);
+    } else if (line[0]) {
+        g_free(batch->last_words);
+        batch->last_words = printable(line);
+    }
+    cJSON_Delete(json);
+}
+
+static char *describe_death(const struct batch *batch)
+{
+    g_autofree char *how =
+        batch->timed_out ? g_strdup_printf("hung for %u s", batch->sweep->options->timeout_s)
+        : g_subprocess_get_if_signaled(batch->process)
+            ? g_strdup_printf("crashed (%s)", g_strsignal(g_subprocess_get_term_sig(batch->process)))
+            : g_strdup_printf("exited with status %d", g_subprocess_get_exit_status(batch->process));
+    return g_strconcat("the process ", how, batch->met_driver ? "" : " while the backend started",
+                       batch->last_words ? ": " : NULL, batch->last_words, NULL);
+}
+
+static void explain_failed_start(struct batch *batch, const char *death)
+{
+    int status =
+        g_subprocess_get_if_exited(batch->process) ? g_subprocess_get_exit_status(batch->process) : 0;
+    bool refused = (status == EXIT_BAD_INPUT || status == EXIT_NO_DRIVER) && batch->last_words;
+    batch->sweep->start_status = refused ? (enum exit_status)status : EXIT_CHECK_FAILED;
+    print_line(stderr, "%s%s", refused ? "" : "texsync sweep: ", refused ? batch->last_words : death);
+}
+
+// A quirk's calls are the sweep's own, so the matrix and the traces say whether texsync is hit too.
+static void charge_death(struct batch *batch, const char *death)
+{
+    const struct sweep_case *which = CASE(batch->sweep->cases, batch->next);
+    enum verdict verdict =
+        which->kind == CASE_QUIRK && batch->met_driver ? VERDICT_DRIVER_WRONG : VERDICT_TEXSYNC_WRONG;
+    record(batch, (struct result){g_strdup(which->name), verdict, .detail = g_strdup(death)});
+}
+
+static void finish_child(struct batch *batch)
+{
+    struct sweep *sweep = batch->sweep;
+    g_clear_handle_id(&batch->timer, g_source_remove);
+    g_subprocess_wait(batch->process, NULL, NULL);
+    g_autofree char *death = describe_death(batch);
+    if (!sweep->report)
+        explain_failed_start(batch, death);
+    // A child that never met the driver would fail each of its cases alike.
+    for (bool first = true; batch->next < batch->end && (first || !batch->met_driver); first = false)
+        charge_death(batch, death);
+
+    g_object_unref(batch->output);
+    g_object_unref(batch->process);
+    g_free(batch->last_words);
+    sweep->running--;
+    *batch = (struct batch){sweep, batch->next, batch->end, .direct = batch->direct};
+    if (batch->next < batch->end)
+        g_queue_push_head(&sweep->batches, batch);
+    else
+        g_free(batch);
+}
+
+static void line_arrived(GObject *source, GAsyncResult *outcome, void *user)
+{
+    struct batch *batch = user;
+    g_autofree char *line =
+        g_data_input_stream_read_line_finish(G_DATA_INPUT_STREAM(source), outcome, NULL, NULL);
+    if (!line) {
+        finish_child(batch);
+        return;
+    }
+    take_line(batch, line);
+    g_data_input_stream_read_line_async(batch->output, G_PRIORITY_DEFAULT, NULL, line_arrived, batch);
+}
+
+static GPtrArray *child_arguments(const struct batch *batch)
+{
+    const struct sweep_options *options = batch->sweep->options;
+    const char *routes = batch->direct ? direct_routes : options->routes;
+    GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(arguments, g_strdup(program_path()));
+    g_ptr_array_add(arguments, g_strdup("sweep"));
+    g_ptr_array_add(arguments, g_strdup_printf("--child=%u,%u", batch->next, batch->end));
+    if (routes)
+        g_ptr_array_add(arguments, g_strconcat("--routes=", routes, NULL));
+    if (options->trace_folder)
+        g_ptr_array_add(arguments, g_strconcat("--traces=", options->trace_folder, NULL));
+    if (options->explicit_access)
+        g_ptr_array_add(arguments, g_strdup("--explicit-access"));
+    g_ptr_array_add(arguments, g_strdup("--"));
+    for (char **filter = options->filters; *filter; filter++)
+        g_ptr_array_add(arguments, g_strdup(*filter));
+    g_ptr_array_add(arguments, NULL);
+    return arguments;
+}
+
+static void start_child(struct batch *batch)
+{
+    g_autoptr(GPtrArray) arguments = child_arguments(batch);
+    g_autoptr(GError) error = NULL;
+    batch->process =
+        g_subprocess_newv((const char *const *)arguments->pdata,
+                          G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE, &error);
+    if (!batch->process) {
+        print_line(stderr, "texsync sweep: cannot start a child process: %s", error->message);
+        exit(EXIT_CHECK_FAILED);
+    }
+    batch->sweep->running++;
+    batch->output = g_data_input_stream_new(g_subprocess_get_stdout_pipe(batch->process));
+    g_data_input_stream_read_line_async(batch->output, G_PRIORITY_DEFAULT, NULL, line_arrived, batch);
+    restart_timer(batch);
+}
+
+// Timings come last, and have the machine to themselves.
+static bool may_start_next(struct sweep *sweep)
+{
+    const struct batch *batch = g_queue_peek_head(&sweep->batches);
+    if (!batch || !sweep->running)
+        return batch != NULL;
+    return sweep->running < sweep->options->jobs && CASE(sweep->cases, batch->next)->kind != CASE_TIMING;
+}
+
+static void run_batches(struct sweep *sweep)
+{
+    while (sweep->running || sweep->batches.length) {
+        if (may_start_next(sweep))
+            start_child(g_queue_pop_head(&sweep->batches));
+        else
+            g_main_context_iteration(NULL, true);
+    }
+}
+
+static void plan_batches(struct sweep *sweep)
+{
+    const GArray *cases = sweep->cases;
+    for (uint32_t first = 0, end = 0; first < cases->len; first = end) {
+        enum case_kind kind = CASE(cases, first)->kind;
+        while (end < cases->len && end - first < MAX_BATCH_CASES && CASE(cases, end)->kind == kind)
+            end++;
+        add_batch(sweep, first, end, false);
+        if (kind == CASE_MATRIX && !report_has_routes(sweep->report, direct_routes))
+            add_batch(sweep, first, end, true);
+    }
+}
+
+static void merge_direct_result(struct result *result, struct result *direct)
+{
+    if (direct->verdict == VERDICT_TEXSYNC_WRONG) {
+        g_autofree char *detail = direct->detail;
+        direct->detail = g_strconcat("without fallbacks, ", detail, NULL);
+        direct->verdict = VERDICT_DRIVER_WRONG;
+    }
+    if (direct->verdict > result->verdict) {
+        result_clear(result);
+        *result = *direct;
+    } else {
+        result_clear(direct);
+    }
+}
+
+enum exit_status run_children(const GArray *cases, const struct sweep_options *options,
+                              struct report **report)
+{
+    struct sweep sweep = {cases, .options = options};
+    add_batch(&sweep, 0, 0, false);
+    run_batches(&sweep);
+    *report = sweep.report;
+    if (!sweep.report)
+        return sweep.start_status;
+
+    g_array_set_size(sweep.report->results, cases->len);
+    sweep.direct_results = g_new0(struct result, cases->len);
+    plan_batches(&sweep);
+    run_batches(&sweep);
+    for (uint32_t i = 0; i < cases->len; i++)
+        merge_direct_result(RESULT(sweep.report, i), &sweep.direct_results[i]);
+    g_free(sweep.direct_results);
+    return report_count(sweep.report, VERDICT_TEXSYNC_WRONG) ? EXIT_CHECK_FAILED : EXIT_PASSED;
+}

@@ -1,0 +1,82 @@
+// What a sweep found on one driver, and the forms in which it is shown.
+#ifndef CLI_SWEEP_REPORT_H
+#define CLI_SWEEP_REPORT_H
+
+#include "commands.h"
+#include "picture.h"
+
+#include <cJSON.h>
+
+// From best to worst.
+enum verdict {
+    VERDICT_SKIPPED, // The driver has no such thing, and texsync needs none.
+    VERDICT_PASSED,
+    VERDICT_DRIVER_WRONG, // And texsync routes around it.
+    VERDICT_TEXSYNC_WRONG,
+    VERDICT_COUNT,
+};
+
+// The strings are owned, printable, and NULL where there is nothing to say.
+struct result {
+    char *name;
+    enum verdict verdict;
+    char *detail;
+    char *expected_png; // In base64.
+    char *found_png;
+};
+
+struct route_choice {
+    char *name;
+    char *reason;
+    bool on;
+};
+
+struct report {
+    char *texsync_version;
+    char *vendor;
+    char *renderer;
+    char *version;
+    GArray *routes;  // Of struct route_choice.
+    GArray *results; // Of struct result.
+};
+
+#define RESULT(report, index) (&g_array_index((report)->results, struct result, (index)))
+
+// result.c
+
+// These keep the first reason, and return false.
+__attribute__((format(printf, 2, 3))) bool result_fail(struct result *result, const char *format, ...);
+__attribute__((format(printf, 2, 3))) bool result_skip(struct result *result, const char *format, ...);
+void result_add_pictures(struct result *result, const struct picture *expected, const struct picture *found);
+// Fails the result at the first element that differs. `found` has the shape of `expected`.
+bool result_expect(struct result *result, const char *what, struct picture expected, const uint8_t *found);
+void result_clear(struct result *result);
+
+// report.c
+
+const char *verdict_name(enum verdict verdict);    // As in JSON: "driver-wrong".
+const char *verdict_meaning(enum verdict verdict); // For people.
+struct report *report_new(void);
+void report_free(struct report *report);
+uint32_t report_count(const struct report *report, enum verdict verdict);
+// Whether the backend chose as a list for txs_gl_params.routes says.
+bool report_has_routes(const struct report *report, const char *routes);
+cJSON *result_to_json(const struct result *result);
+cJSON *report_to_json(const struct report *report);
+// These say what is wrong in `error`, which is not NULL.
+bool result_from_json(const cJSON *json, struct result *result, GError **error);
+struct report *report_from_json(const cJSON *json, GError **error);
+struct report *report_load(const char *path, GError **error);
+
+// text.c, junit.c, html.c
+
+void report_print(const struct report *report);
+// Returns in how many cases texsync is wrong although it was right in the first report.
+uint32_t report_print_comparison(struct report *const *reports, char *const *paths, uint32_t count);
+GString *report_to_junit(const struct report *report);
+GString *report_to_html(const struct report *report);
+
+// Appends with every argument escaped for XML and HTML.
+__attribute__((format(printf, 2, 3))) void append_markup(GString *text, const char *format, ...);
+
+#endif

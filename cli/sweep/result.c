@@ -1,0 +1,79 @@
+// How a case records what it finds.
+#include "report.h"
+
+static void conclude(struct result *result, enum verdict verdict, const char *format, va_list arguments)
+    __attribute__((format(printf, 3, 0)));
+
+static void conclude(struct result *result, enum verdict verdict, const char *format, va_list arguments)
+{
+    if (result->verdict != VERDICT_PASSED)
+        return;
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    g_free(result->detail);
+    result->detail = printable(reason);
+    result->verdict = verdict;
+}
+
+bool result_fail(struct result *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    conclude(result, VERDICT_TEXSYNC_WRONG, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool result_skip(struct result *result, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    conclude(result, VERDICT_SKIPPED, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static char *encode_picture(const struct picture *picture)
+{
+    g_autoptr(GBytes) png = picture_to_png(picture);
+    return png ? g_base64_encode(g_bytes_get_data(png, NULL), g_bytes_get_size(png)) : NULL;
+}
+
+void result_add_pictures(struct result *result, const struct picture *expected, const struct picture *found)
+{
+    if (result->expected_png)
+        return;
+    result->expected_png = encode_picture(expected);
+    result->found_png = encode_picture(found);
+}
+
+bool result_expect(struct result *result, const char *what, struct picture expected, const uint8_t *found)
+{
+    const struct txs_format_info *info = txs_format_info(expected.format);
+    size_t size_B = info->el_size_B;
+    size_t count = (size_t)expected.width_el * expected.height_el;
+    size_t at = 0;
+    while (at < count && !memcmp(expected.texels + at * size_B, found + at * size_B, size_B))
+        at++;
+    if (at == count || result->verdict != VERDICT_PASSED)
+        return result->verdict == VERDICT_PASSED;
+
+    g_autofree char *found_hex = hex_text(found + at * size_B, size_B);
+    g_autofree char *expected_hex = hex_text(expected.texels + at * size_B, size_B);
+    result_fail(result, "%s: element %zu,%zu is %s, expected %s", what, at % expected.width_el,
+                at / expected.width_el, found_hex, expected_hex);
+    // Compressed blocks are shown as their bits.
+    if (info->block_width_px > 1)
+        expected.format = size_B == 8 ? TXS_FORMAT_R32G32_UINT : TXS_FORMAT_R32G32B32A32_UINT;
+    result_add_pictures(result, &expected,
+                        &(struct picture){expected.format, expected.width_el, expected.height_el, found});
+    return false;
+}
+
+void result_clear(struct result *result)
+{
+    g_free(result->name);
+    g_free(result->detail);
+    g_free(result->expected_png);
+    g_free(result->found_png);
+    *result = (struct result){0};
+}
