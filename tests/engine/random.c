@@ -38,12 +38,10 @@ static void watch_for_crashes(void)
 
 static bool passes(struct rig *rig, struct setup setup, const struct ref_program *program)
 {
-    enum {
-        MOST_SECONDS = 120
-    };
-    alarm(MOST_SECONDS);
+    alarm(RIG_MOST_SECONDS);
     setup.memory_B = program->memory_B;
-    enum txs_status status = rig_open(rig, &setup);
+    rig_open(rig, &setup);
+    enum txs_status status = rig_start(rig);
     bool is_well = verdict_check(&rig->verdict, status == TXS_OK, "setting up: %s", txs_status_text(status));
     for (rig->step = 0; is_well && rig->step < program->count; rig->step++) {
         const struct ref_step *step = &program->steps[rig->step];
@@ -99,16 +97,14 @@ static void report(const struct setup *setup, struct ref_program *program, struc
 
 static void run_programs(struct setup setup, uint64_t first_seed)
 {
-    const char *scale = getenv("TEXSYNC_TEST_SCALE"), *only = getenv("TEXSYNC_TEST_SEED");
-    uint64_t count = (uint64_t)((setup.gl ? GL_PROGRAMS : FAKE_PROGRAMS) * (scale ? strtod(scale, NULL) : 1));
+    const char *only = getenv("TEXSYNC_TEST_SEED");
+    uint64_t count = (uint64_t)((setup.gl ? GL_PROGRAMS : FAKE_PROGRAMS) * test_scale());
     if (only) {
         first_seed = strtoull(only, NULL, 0);
         count = 1;
     }
-    if (setup.tracker && !RIG_HAS_TRACKER)
-        cr_skip_test("this build has no tracker");
-    if (setup.gl && !gl_gpu_open(setup.one_context, setup.threaded))
-        cr_skip_test("no OpenGL 4.5 driver");
+    if (rig_obstacle(&setup))
+        cr_skip_test("%s", rig_obstacle(&setup));
     watch_for_crashes();
     for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
         snprintf(running, sizeof running, "TEXSYNC_TEST_SEED=%" PRIu64 " test-engine --filter %s\n", seed,

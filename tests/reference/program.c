@@ -184,19 +184,10 @@ static struct txs_attachment any_target(struct generator *g)
     struct place place = any_place(g);
     struct ref_format format = ref_format(place.desc.format);
     if (format.compressed || format.el_size_B == 12) {
-        struct txs_engine_image image = ref_slice_image(&place.desc, place.level, place.slice);
-        struct txs_texture_desc alias = {
-            .address = ref_slice_box(&place.desc, place.level, place.slice).address,
-            .format = format.el_size_B == 8    ? TXS_FORMAT_R32G32_UINT
-                      : format.el_size_B == 16 ? TXS_FORMAT_R32G32B32A32_UINT
-                                               : TXS_FORMAT_R32_UINT,
-            .width_px = image.width_el * (format.compressed ? 1 : 3),
-            .height_px = image.height_el,
-            .pitch_B = place.desc.pitch_B,
-            .block_height_log2 = image.block_height_log2,
-            .block_depth_log2 = image.block_depth_log2,
-        };
-        return (struct txs_attachment){.desc = alias};
+        enum txs_format alias = format.el_size_B == 8    ? TXS_FORMAT_R32G32_UINT
+                                : format.el_size_B == 16 ? TXS_FORMAT_R32G32B32A32_UINT
+                                                         : TXS_FORMAT_R32_UINT;
+        return (struct txs_attachment){.desc = ref_slice_as(&place.desc, place.level, place.slice, alias)};
     }
     struct txs_attachment target = {place.desc, .level = place.level, .layer = place.slice, .layer_count = 1};
     target.desc.first_level = target.desc.level_count = 0;

@@ -205,3 +205,19 @@ struct ref_box ref_slice_box(const struct txs_texture_desc *desc, uint32_t level
     struct txs_engine_image image = ref_slice_image(desc, level, slice);
     return ref_image_box(&image, ref_format(desc->format).el_size_B);
 }
+
+struct txs_texture_desc ref_slice_as(const struct txs_texture_desc *desc, uint32_t level, uint32_t slice,
+                                     enum txs_format format)
+{
+    struct txs_engine_image image = level_image(desc, level);
+    struct ref_box box = ref_slice_box(desc, level, slice);
+    return (struct txs_texture_desc){
+        .address = box.address,
+        .format = format,
+        .width_px = box.rect.width_B / ref_format(format).el_size_B,
+        .height_px = box.rect.height_el,
+        .pitch_B = desc->pitch_B,
+        .block_height_log2 = image.block_height_log2,
+        .block_depth_log2 = image.block_depth_log2,
+    };
+}

@@ -50,4 +50,8 @@ uint64_t ref_texture_size_B(const struct txs_texture_desc *desc);
 struct txs_engine_image ref_slice_image(const struct txs_texture_desc *desc, uint32_t level, uint32_t slice);
 struct ref_box ref_slice_box(const struct txs_texture_desc *desc, uint32_t level, uint32_t slice);
 
+// One slice as a 2D texture of its own, in an uncompressed format whose elements fill its rows.
+struct txs_texture_desc ref_slice_as(const struct txs_texture_desc *desc, uint32_t level, uint32_t slice,
+                                     enum txs_format format);
+
 #endif

@@ -77,7 +77,7 @@ static bool check_binding(struct rig *rig, const struct txs_binding *binding,
                          "step %u: a binding has another format or size", rig->step);
 }
 
-static void shade(struct rig *rig, struct shader_job given, const char *slot, uint32_t index)
+void rig_shade(struct rig *rig, struct shader_job given, const char *slot, uint32_t index)
 {
     struct shader_job *job = ref_alloc(sizeof *job);
     *job = given;
@@ -105,7 +105,7 @@ static void run_output(struct rig *rig, const struct ref_step *step, uint32_t in
             job.rows = ref_step_data(&(struct ref_step){.seed = ref_output_seed(step, index, slice)},
                                      ref_box_size_B(&box));
         }
-        shade(rig, job, "output", index);
+        rig_shade(rig, job, "output", index);
     }
 }
 
@@ -125,10 +125,10 @@ static void run_stage(struct rig *rig, const struct ref_stage *stage, uint32_t i
     for (uint32_t level = desc.first_level; level < ref_sampled_end(&desc); level++) {
         for (uint32_t slice = 0; slice < ref_slice_count(&desc, level); slice++) {
             struct ref_box box = ref_slice_box(&desc, level, slice);
-            shade(rig,
-                  (struct shader_job){SHADING_SAMPLE, *binding, level - desc.first_level, slice, box.rect,
-                                      .rows = ref_load(&rig->model.memory, &box)},
-                  "stage", index);
+            rig_shade(rig,
+                      (struct shader_job){SHADING_SAMPLE, *binding, level - desc.first_level, slice, box.rect,
+                                          .rows = ref_load(&rig->model.memory, &box)},
+                      "stage", index);
         }
     }
 }

@@ -9,6 +9,7 @@
 enum {
     MAX_IDS = 1 << 14,
     MAX_HOST_BUFFERS = 4,
+    POLLS_PER_PASS = 16,
     GARBAGE = 0xa5
 };
 
@@ -28,6 +29,7 @@ struct fake {
     struct fake_stats stats;
     uint64_t random;
     uint64_t serials;
+    uint64_t polls;
     struct fake_object *objects[MAX_IDS];
     struct fake_object *host_buffers[MAX_HOST_BUFFERS];
     struct fake_work *queues[2];
@@ -39,7 +41,6 @@ struct fake {
     bool worker_entered;
     uint32_t fail_in;
     enum txs_status failure;
-    bool has_failed;
     enum gate gate;
     enum call gate_call;
     enum txs_queue gate_queue;
@@ -56,6 +57,7 @@ static void release(struct fake_object *object)
 {
     while (object && --object->references == 0) {
         struct fake_object *storage = object->own == object ? NULL : object->own;
+        free(object->stored_at);
         free(object->bytes);
         free(object);
         object = storage;
@@ -81,6 +83,7 @@ static enum txs_status create_storage(struct fake *fake, struct fake_work *work)
     struct fake_object *object =
         new_object(fake, CALL_CREATE_STORAGE, fake_level_offset_B(desc, desc->levels));
     object->own = object;
+    object->stored_at = ref_alloc((size_t)desc->levels * desc->slices * sizeof *object->stored_at);
     object->storage = *desc;
     object->traits = traits;
     object->view =
@@ -168,18 +171,13 @@ static void dequeue(struct fake *fake, enum txs_queue queue)
     free(work);
 }
 
-static bool is_lost(const struct fake *fake)
-{
-    return fake->has_failed && fake->failure == TXS_ERR_CONTEXT_LOST;
-}
-
 // Runs a queue's oldest command, if it has one that may run.
 static bool run_one(struct fake *fake, enum txs_queue queue)
 {
     const struct fake_work *work = fake->queues[queue];
     if (!work || (queue == TXS_QUEUE_MAIN && fake->stats.passed_fence >= fake->stall_fence))
         return false;
-    if (!is_lost(fake))
+    if (!fake->device.is_lost)
         fake_execute(&fake->device, work);
     if (work->command.call == CALL_FENCE)
         fake->stats.passed_fence = work->command.number;
@@ -201,7 +199,7 @@ static bool is_over(const struct fake *fake, const struct command *wait)
 
 static enum txs_status wait_for(struct fake *fake, const struct command *wait)
 {
-    if (!wait->timeout_ns && !by_chance(fake, 3))
+    if (!wait->timeout_ns && !by_chance(fake, 3) && ++fake->polls % POLLS_PER_PASS)
         return is_over(fake, wait) ? TXS_OK : TXS_ERR_TIMEOUT;
     uint64_t deadline_ns = txs_deadline_ns(wait->timeout_ns);
     while (!is_over(fake, wait)) {
@@ -233,8 +231,9 @@ static bool is_doomed(struct fake *fake, enum call call)
     if (call == CALL_DESTROY || call == CALL_LEAVE_WORKER || call == CALL_SHADE)
         return false;
     bool is_nth = fake->fail_in && --fake->fail_in == 0;
-    fake->has_failed |= is_nth;
-    return is_nth || is_lost(fake);
+    fake->stats.has_failed |= is_nth;
+    fake->device.is_lost |= is_nth && fake->failure == TXS_ERR_CONTEXT_LOST;
+    return is_nth || fake->device.is_lost;
 }
 
 static struct fake_work resolve(struct fake *fake, const struct command *command)
@@ -329,7 +328,7 @@ struct fake *fake_open(const struct fake_params *params, bool has_worker, struct
     fake->base = (struct command_gpu){.gpu.close = close_fake, .submit = submit};
     command_gpu_init(&fake->base, has_worker);
     fake->base.gpu.backend.ops.describe = describe;
-    fake->device = (struct fake_device){*params, verdict, 0};
+    fake->device = (struct fake_device){.params = *params, .verdict = verdict};
     fake->random = params->seed;
     fake->stall_fence = FAKE_NO_STALL;
     pthread_mutex_init(&fake->lock, NULL);
@@ -387,6 +386,15 @@ txs_object fake_host_buffer(struct fake *fake, uint64_t size_B, uint64_t seed)
     return TXS_HOST_BUFFER | name;
 }
 
+const uint8_t *fake_host_bytes(struct fake *fake, txs_object id)
+{
+    pthread_mutex_lock(&fake->lock);
+    while (run_one(fake, TXS_QUEUE_MAIN))
+        continue;
+    pthread_mutex_unlock(&fake->lock);
+    return inspect(fake, id).bytes;
+}
+
 void fake_stall_after(struct fake *fake, uint64_t fence)
 {
     pthread_mutex_lock(&fake->lock);
@@ -395,15 +403,13 @@ void fake_stall_after(struct fake *fake, uint64_t fence)
     pthread_mutex_unlock(&fake->lock);
 }
 
-bool fake_fail_call(struct fake *fake, uint32_t nth, enum txs_status status)
+void fake_fail_call(struct fake *fake, uint32_t nth, enum txs_status status)
 {
     pthread_mutex_lock(&fake->lock);
-    bool had_failed = fake->has_failed;
-    fake->has_failed = false;
+    fake->stats.has_failed = false;
     fake->fail_in = nth;
     fake->failure = status;
     pthread_mutex_unlock(&fake->lock);
-    return had_failed;
 }
 
 void fake_close_gate(struct fake *fake, enum call call, enum txs_queue queue)

@@ -14,7 +14,7 @@ struct fake_params {
     bool device_route; // Storages have TXS_STORAGE_DEVICE_ROUTE.
     bool decodes;      // ASTC and compressed volumes have TXS_STORAGE_DECODED.
     uint64_t limit_B;  // Storages beyond this fail with TXS_ERR_NO_GPU_MEMORY. Default: no limit.
-    uint64_t seed;     // Zero: the GPU never runs unasked, and polls never succeed.
+    uint64_t seed;     // Zero: the GPU never runs unasked.
 };
 
 struct fake *fake_open(const struct fake_params *params, bool has_worker, struct verdict *verdict);
@@ -26,6 +26,7 @@ struct fake_stats {
     uint64_t storage_B; // Of those alive.
     uint64_t buffer_B;
     uint32_t objects;
+    bool has_failed; // As fake_fail_call asked.
 };
 
 struct fake_stats fake_stats(struct fake *fake);
@@ -40,13 +41,16 @@ struct txs_sampler_desc fake_sampler(struct fake *fake, txs_object id);
 // Makes a buffer of the host's own, with the seed's bytes.
 txs_object fake_host_buffer(struct fake *fake, uint64_t size_B, uint64_t seed);
 
+// Its bytes, once all that is queued has run.
+const uint8_t *fake_host_bytes(struct fake *fake, txs_object id);
+
 // The GPU runs nothing past this fence, so waits for more time out. FAKE_NO_STALL lets it go on.
 #define FAKE_NO_STALL UINT64_MAX
 void fake_stall_after(struct fake *fake, uint64_t fence);
 
 // Of the calls that can fail, the nth from now does. After TXS_ERR_CONTEXT_LOST, so do all later ones.
-// Zero takes that back. Returns whether the previous failure came about.
-bool fake_fail_call(struct fake *fake, uint32_t nth, enum txs_status status);
+// Zero makes none fail.
+void fake_fail_call(struct fake *fake, uint32_t nth, enum txs_status status);
 
 // A gate holds the next such call, on its way out, until it is opened.
 void fake_close_gate(struct fake *fake, enum call call, enum txs_queue queue);

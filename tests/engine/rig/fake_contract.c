@@ -208,7 +208,7 @@ const char *fake_find_breach(const struct fake_device *device, const struct fake
         return command->number ? NULL : "an empty buffer";
     case CALL_DESTROY:
         REQUIRE(work->to, "destroying what does not exist");
-        return work->to->worker_uses ? "destroying what the worker is reading" : NULL;
+        return work->to->worker_uses && !device->is_lost ? "destroying what the worker is reading" : NULL;
     case CALL_UPLOAD:
         return check_transfer(work->to, &command->to.region, work->from, &command->from.place,
                               TXS_BUFFER_UPLOAD);

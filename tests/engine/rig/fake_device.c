@@ -138,7 +138,22 @@ static void move_place(enum direction direction, struct rows rows, const struct 
     }
 }
 
-static void transfer(const struct fake_work *work)
+static uint64_t *stored_at(const struct fake_object *storage, uint32_t level, uint32_t slice)
+{
+    return &storage->stored_at[level * storage->storage.slices + slice];
+}
+
+// Until a barrier has run, what an image store wrote cannot be relied on.
+static bool lacks_barrier(const struct fake_device *device, const struct fake_object *storage,
+                          const struct txs_region *region)
+{
+    for (uint32_t i = 0; i < region->slice_count; i++)
+        if (*stored_at(storage, region->level, region->slice + i) > device->barriers)
+            return true;
+    return false;
+}
+
+static void transfer(const struct fake_device *device, const struct fake_work *work)
 {
     const struct command *command = &work->command;
     struct rows rows = command->call == CALL_UPLOAD ? region_rows(work->to, &command->to.region)
@@ -147,6 +162,8 @@ static void transfer(const struct fake_work *work)
         move_place(INTO_ROWS, rows, work->from, &command->from.place);
     else
         move_region(INTO_ROWS, rows, work->from, &command->from.region);
+    if (command->call != CALL_UPLOAD && lacks_barrier(device, work->from, &command->from.region))
+        ref_fill(rows.bytes, (size_t)rows.width_B * rows.count, device->barriers);
     if (command->call == CALL_DOWNLOAD)
         move_place(OUT_OF_ROWS, rows, work->to, &command->to.place);
     else
@@ -196,7 +213,7 @@ static void shade(const struct fake_device *device, const struct fake_object *vi
 {
     struct txs_region region = fake_job_region(view, job);
     if (job->shading == SHADING_STORE)
-        view->own->stored_at = device->barriers + 1;
+        *stored_at(view->own, region.level, region.slice) = device->barriers + 1;
     if (job->shading != SHADING_SAMPLE) {
         move_region(OUT_OF_ROWS, (struct rows){job->rows, job->rect.width_B, job->rect.height_el}, view->own,
                     &region);
@@ -208,18 +225,6 @@ static void shade(const struct fake_device *device, const struct fake_object *vi
     free(rows.bytes);
 }
 
-// An image store is seen by nothing, not even by a later write, until a barrier has run.
-static void check_visible(const struct fake_device *device, const struct fake_object *object, enum call call)
-{
-    if (!object)
-        return;
-    verdict_check(device->verdict, object->exists, "fake: call %d uses an object that no passed fence covers",
-                  call);
-    if (object->own && call != CALL_SHADE)
-        verdict_check(device->verdict, object->own->stored_at <= device->barriers,
-                      "fake: call %d follows an image store without a barrier", call);
-}
-
 void fake_execute(struct fake_device *device, const struct fake_work *work)
 {
     const struct command *command = &work->command;
@@ -227,14 +232,12 @@ void fake_execute(struct fake_device *device, const struct fake_work *work)
         work->to->exists = true;
         return;
     }
-    if (command->call == CALL_DESTROY)
-        return;
-    if (command->queue == TXS_QUEUE_MAIN || !work->from->exists) {
-        check_visible(device, work->to, command->call);
-        check_visible(device, work->from, command->call);
-    }
+    verdict_check(device->verdict, !work->from || work->from->exists,
+                  "fake: the worker reads a storage that no passed fence covers");
+    verdict_check(device->verdict, !lacks_barrier(device, work->to, &command->to.region),
+                  "fake: call %d overwrites an image store without a barrier", command->call);
     if (command->call == CALL_UPLOAD || command->call == CALL_DOWNLOAD || command->call == CALL_COPY)
-        transfer(work);
+        transfer(device, work);
     else if (command->call == CALL_CLEAR)
         clear(work->to, command);
     else if (command->call == CALL_COPY_SPANS)

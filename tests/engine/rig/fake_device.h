@@ -9,7 +9,7 @@ struct fake_object {
     uint64_t serial;
     bool exists;             // The command that creates it has run.
     uint32_t worker_uses;    // Downloads that have not landed.
-    uint64_t stored_at;      // How many barriers had run at the latest image store, plus one.
+    uint64_t *stored_at;     // For each slice, how many barriers had run at its latest image store, plus one.
     struct fake_object *own; // The storage of a view, or the storage itself.
     uint32_t references;     // The ID, views, and queued commands.
     struct txs_storage_desc storage;
@@ -33,6 +33,7 @@ struct fake_device {
     struct fake_params params;
     struct verdict *verdict;
     uint64_t barriers;
+    bool is_lost;
 };
 
 enum txs_status fake_describe(const struct fake_params *params, const struct txs_storage_desc *desc,

@@ -19,6 +19,9 @@ static void shade(struct gpu *gpu, struct shader_job *job)
                               job->rect.width_B / format.el_size_B,
                               job->rect.height_el};
     enum txs_status status = TXS_OK;
+    // A format that no shader can store to is drawn to instead.
+    if (job->shading == SHADING_STORE && !host_can_store(txs_format_info(job->binding.format)))
+        job->shading = SHADING_DRAW;
     if (job->shading == SHADING_DRAW) {
         status = host_draw(host, &job->binding, rect, job->rows);
     } else if (job->shading == SHADING_STORE) {

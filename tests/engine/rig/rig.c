@@ -32,30 +32,36 @@ static void wake(void *user)
     raise_flag(rig, &rig->woken);
 }
 
-static enum txs_status open_gpu(struct rig *rig)
+const char *rig_obstacle(const struct setup *setup)
 {
-    const struct setup *setup = &rig->setup;
-    if (!setup->gl)
-        rig->fake = fake_open(&setup->fake, !setup->one_context, &rig->verdict);
-    rig->gpu = setup->gl ? gl_gpu_open(setup->one_context, setup->threaded) : fake_gpu(rig->fake);
-    if (rig->gpu && setup->threaded)
-        rig->gpu = threaded_gpu_open(rig->gpu, &rig->verdict);
-    return rig->gpu ? TXS_OK : TXS_ERR_UNSUPPORTED;
+    if (setup->tracker && !RIG_HAS_TRACKER)
+        return "this build has no tracker";
+    return setup->gl && !gl_gpu_open(setup->one_context, setup->threaded) ? "no OpenGL 4.5 driver" : NULL;
 }
 
-enum txs_status rig_open(struct rig *rig, const struct setup *setup)
+void rig_open(struct rig *rig, const struct setup *setup)
 {
     *rig = (struct rig){.setup = *setup, .sampler_index = TXS_NO_SAMPLER};
     pthread_mutex_init(&rig->lock, NULL);
     pthread_cond_init(&rig->changed, NULL);
+    uint64_t memory_B = setup->memory_B ? setup->memory_B : 4 * TXS_MIB;
+    ref_model_init(&rig->model, memory_B, ref_window(memory_B));
+    if (!setup->gl)
+        rig->fake = fake_open(&setup->fake, !setup->one_context, &rig->verdict);
+    rig->gpu = setup->gl ? gl_gpu_open(setup->one_context, setup->threaded) : fake_gpu(rig->fake);
+    if (setup->threaded)
+        rig->gpu = threaded_gpu_open(rig->gpu, &rig->verdict);
+}
+
+enum txs_status rig_start(struct rig *rig)
+{
+    const struct setup *setup = &rig->setup;
     struct txs_log log = {keep_message, rig};
-    struct txs_memory_params memory = {.size_B = setup->memory_B ? setup->memory_B : 4 * TXS_MIB,
+    struct txs_memory_params memory = {.size_B = rig->model.memory.size_B,
                                        .page_size_B = setup->page_size_B,
                                        .max_runs = setup->max_runs,
                                        .log = log};
-    ref_model_init(&rig->model, memory.size_B, ref_window(memory.size_B));
     TXS_TRY(guest_open(&rig->guest, memory, setup->tracker, &rig->verdict));
-    TXS_TRY(open_gpu(rig));
 
     struct txs_cache_params params = setup->cache;
     params.memory = rig->guest.memory;
@@ -80,8 +86,7 @@ void rig_close(struct rig *rig)
     txs_channel_destroy(&rig->channel);
     txs_space_destroy(&rig->space);
     txs_cache_destroy(&rig->cache);
-    if (rig->gpu)
-        rig->gpu->close(rig->gpu);
+    rig->gpu->close(rig->gpu);
     guest_close(&rig->guest);
     ref_model_free(&rig->model);
     pthread_cond_destroy(&rig->changed);
@@ -287,4 +292,10 @@ bool rig_run(struct rig *rig, const struct ref_step *step)
                   txs_status_text(status), rig->latest_message);
     pthread_mutex_unlock(&rig->lock);
     return !rig->verdict.failed;
+}
+
+double test_scale(void)
+{
+    const char *scale = getenv("TEXSYNC_TEST_SCALE");
+    return scale ? strtod(scale, NULL) : 1;
 }

@@ -10,6 +10,9 @@
 
 #include <texsync/texsync.h>
 
+// After so long, a test is taken to hang.
+#define RIG_MOST_SECONDS 60
+
 struct setup {
     const char *name;
     uint64_t memory_B; // Default: 4 MiB.
@@ -50,8 +53,14 @@ struct rig {
     char latest_message[512];
 };
 
-// The rig needs closing whatever the result. TXS_ERR_UNSUPPORTED if there is no driver.
-enum txs_status rig_open(struct rig *rig, const struct setup *setup);
+// Makes the model and the host GPU. A driver must be there: see rig_obstacle.
+void rig_open(struct rig *rig, const struct setup *setup);
+
+// Makes the library's objects. The rig needs closing whatever the result.
+enum txs_status rig_start(struct rig *rig);
+
+// Why this build or this machine cannot run a setup, or NULL.
+const char *rig_obstacle(const struct setup *setup);
 
 // The verdict is final only now, and stays readable.
 void rig_close(struct rig *rig);
@@ -68,5 +77,11 @@ enum txs_status rig_as_guest(struct rig *rig, enum txs_status (*run)(struct rig 
 
 // Prepares a draw, and stands in for its shaders. The model is the caller's to update.
 enum txs_status rig_draw(struct rig *rig, const struct ref_step *step);
+
+// Hands a job to the host GPU. Messages call it by the slot and index.
+void rig_shade(struct rig *rig, struct shader_job given, const char *slot, uint32_t index);
+
+// How many times longer than usual the seeded tests run: TEXSYNC_TEST_SCALE.
+double test_scale(void);
 
 #endif
