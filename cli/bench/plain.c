@@ -251,8 +251,17 @@ struct side *open_plain_side(struct trial *trial, const struct images *images)
 {
     const struct txs_texture_desc *desc = &images->layout.desc;
     struct plain_side *plain = g_new0(struct plain_side, 1);
-    plain->side = (struct side){trial,     images,       NULL,      sample,    sample_as_rg32,
-                                overwrite, signal_guest, run_guest, close_side};
+    plain->side = (struct side){
+        .name = "the plain route",
+        .trial = trial,
+        .images = images,
+        .sample = sample,
+        .sample_as_rg32 = sample_as_rg32,
+        .overwrite = overwrite,
+        .signal = signal_guest,
+        .run_guest = run_guest,
+        .close = close_side,
+    };
     map_memory(plain);
     plain->images = g_new0(struct image, images->count);
     for (uint32_t i = 0; i < images->count; i++)

@@ -119,8 +119,18 @@ struct side *open_texsync_side(struct trial *trial, const struct images *images)
         return NULL;
     }
     struct texsync_side *ours = g_new(struct texsync_side, 1);
-    ours->side = (struct side){trial,     images,       machine->guest, sample,    sample_as_rg32,
-                               overwrite, signal_guest, run_guest,      close_side};
+    ours->side = (struct side){
+        .name = "texsync",
+        .trial = trial,
+        .images = images,
+        .guest = machine->guest,
+        .sample = sample,
+        .sample_as_rg32 = sample_as_rg32,
+        .overwrite = overwrite,
+        .signal = signal_guest,
+        .run_guest = run_guest,
+        .close = close_side,
+    };
     ours->machine = machine;
     return &ours->side;
 }

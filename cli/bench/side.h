@@ -15,6 +15,7 @@ struct images {
 };
 
 struct side {
+    const char *name;
     struct trial *trial;
     const struct images *images;
     uint8_t *guest; // Loads and stores may fault, so only the guest thread makes them.

@@ -49,6 +49,13 @@ static struct txs_range all_memory(const struct player *player)
     return image_range(player, 0, player->side->images->count);
 }
 
+static void check_result(const struct player *player, const void *got, const void *expected, size_t size_B,
+                         const char *where)
+{
+    check(player->side->trial, memcmp(got, expected, size_B) == 0, "%s left wrong bytes in %s",
+          player->side->name, where);
+}
+
 static void store_expected(void *user)
 {
     struct access *access = user;
@@ -69,8 +76,8 @@ static void load_and_compare(void *user)
     for (uint64_t at = 0; at < access->range.size_B; at += TXS_GUEST_PAGE_B)
         (void)*(const volatile uint8_t *)(bytes + at);
     access->elapsed_ns = now_ns() - start_ns;
-    check_bytes(player->side->trial, bytes, player->expected + access->range.address, access->range.size_B,
-                "guest memory");
+    check_result(player, bytes, player->expected + access->range.address, access->range.size_B,
+                 "guest memory");
 }
 
 static double time_guest(const struct player *player, void (*run)(void *access), struct txs_range range)
@@ -95,7 +102,7 @@ static void check_texture(const struct player *player, GLuint texture, uint32_t 
     memset(player->rows + size_B, 0, size_B);
     glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
     glGetTextureImage(texture, 0, format, type, (GLsizei)size_B, player->rows + size_B);
-    check_bytes(player->side->trial, player->rows + size_B, player->rows, size_B, "a host texture");
+    check_result(player, player->rows + size_B, player->rows, size_B, "a host texture");
 }
 
 static void check_textures(const struct player *player)
