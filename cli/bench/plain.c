@@ -36,7 +36,7 @@ struct plain_side {
     struct staging up;
     struct staging down;
     uint32_t drawn; // The image that was drawn last. No row leaves an earlier one to be read.
-    GLsync copying; // The fence after its copy to staging, if that has begun.
+    bool copying;   // Its copy to staging has begun.
     bool copied_at_signal;
     atomic_bool guest_is_done;
     sem_t guest_calls;
@@ -78,18 +78,17 @@ static void start_download(struct plain_side *plain)
     glGetTextureSubImage(plain->images[plain->drawn].texture, 0, 0, 0, 0, (GLsizei)desc->width_px,
                          (GLsizei)desc->height_px, 1, GL_RGBA, GL_UNSIGNED_BYTE,
                          (GLsizei)image_rows_B(plain->side.images), NULL);
-    plain->copying = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+    plain->copying = true;
 }
 
+// No command follows the download, so this waits no longer than a fence would. A fence of zink (Mesa 22.3)
+// sometimes passes before the rows have landed.
 static void finish_download(struct plain_side *plain)
 {
     if (!plain->copying)
         start_download(plain);
-    GLenum result = glClientWaitSync(plain->copying, GL_SYNC_FLUSH_COMMANDS_BIT, UINT64_C(10000000000));
-    check(plain->side.trial, result == GL_ALREADY_SIGNALED || result == GL_CONDITION_SATISFIED,
-          "the plain route's download never ended");
-    glDeleteSync(plain->copying);
-    plain->copying = NULL;
+    glFinish();
+    plain->copying = false;
 }
 
 static void write_back(struct plain_side *plain, uint32_t image)
