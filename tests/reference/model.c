@@ -262,16 +262,23 @@ static bool store_is_defined(const struct ref_model *model, const struct ref_ste
     return true;
 }
 
+static bool addresses_meet(const struct txs_texture_desc *a, const struct txs_texture_desc *b)
+{
+    return a->address < b->address + ref_texture_size_B(b) && b->address < a->address + ref_texture_size_B(a);
+}
+
 // A draw that reads through one attachment what it writes through another has no snapshot to rely on.
 static bool reads_own_writes(struct ref_model *model, const struct ref_draw *draw, struct marking *marking)
 {
     for (uint32_t i = 0; i < draw->output_count; i++) {
         const struct txs_attachment *target = &draw->outputs[i].target;
-        if (target->flags & TXS_ATTACHMENT_READ_ONLY)
-            for (uint32_t slice = target->layer; slice < ref_attachment_end(target); slice++)
-                mark_write(model,
-                           &(struct write){.slice = ref_slice_box(&target->desc, target->level, slice)},
-                           marking);
+        if (!(target->flags & TXS_ATTACHMENT_READ_ONLY))
+            continue;
+        for (uint32_t slice = target->layer; slice < ref_attachment_end(target); slice++)
+            mark_write(model, &(struct write){.slice = ref_slice_box(&target->desc, target->level, slice)}, marking);
+        // Holes have no bytes to mark.
+        for (uint32_t other = 0; other < draw->output_count; other++)
+            marking->met_twice |= other != i && addresses_meet(&target->desc, &draw->outputs[other].target.desc);
     }
     return marking->met_twice;
 }
