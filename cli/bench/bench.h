@@ -35,6 +35,7 @@ extern const struct row astc_rows[];
 extern const struct row binding_rows[];
 extern const struct row line_cache_rows[];
 extern const struct row transfer_rows[];
+extern const struct row ue4_rows[];
 
 // Fails the trial unless the condition holds, and returns the condition. The first message is kept.
 __attribute__((format(printf, 3, 4))) bool check(struct trial *trial, bool holds, const char *format, ...);

@@ -10,11 +10,8 @@ static const struct family {
     const struct row *rows;
     bool needs_gl;
 } families[] = {
-    {tiling_rows, false},
-    {astc_rows, true},
-    {binding_rows, false},
-    {line_cache_rows, false},
-    {transfer_rows, true},
+    {tiling_rows, false},     {astc_rows, true},     {binding_rows, false},
+    {line_cache_rows, false}, {transfer_rows, true}, {ue4_rows, true},
 };
 
 static const struct {
