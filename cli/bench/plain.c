@@ -33,6 +33,7 @@ struct plain_side {
     uint8_t *open_view; // Of the guest's memory, never protected.
     struct image *images;
     GLuint rg32_texture;
+    GLuint timestamp;
     struct staging up;
     struct staging down;
     uint32_t drawn; // The image that was drawn last. No row leaves an earlier one to be read.
@@ -81,12 +82,13 @@ static void start_download(struct plain_side *plain)
     plain->copying = true;
 }
 
-// No command follows the download, so this waits no longer than a fence would. A fence of zink (Mesa 22.3)
-// sometimes passes before the rows have landed.
+// No work follows the download, so this waits no longer than a fence would. On zink (Mesa 22.3) fences
+// sometimes pass early, and glFinish waits only if some command, here the query, is not yet flushed.
 static void finish_download(struct plain_side *plain)
 {
     if (!plain->copying)
         start_download(plain);
+    glQueryCounter(plain->timestamp, GL_TIMESTAMP);
     glFinish();
     plain->copying = false;
 }
@@ -207,6 +209,7 @@ static void close_side(struct side *side)
     for (uint32_t i = 0; i < side->images->count; i++)
         glDeleteTextures(1, &plain->images[i].texture);
     glDeleteTextures(1, &plain->rg32_texture);
+    glDeleteQueries(1, &plain->timestamp);
     glDeleteBuffers(2, (GLuint[]){plain->up.buffer, plain->down.buffer});
     if (side->guest)
         munmap(side->guest, memory_B(plain));
@@ -266,6 +269,7 @@ struct side *open_plain_side(struct trial *trial, const struct images *images)
     for (uint32_t i = 0; i < images->count; i++)
         plain->images[i].texture = create_texture(GL_RGBA8, desc->width_px, desc->height_px);
     plain->rg32_texture = create_texture(GL_RG32UI, desc->width_px / 2, desc->height_px);
+    glGenQueries(1, &plain->timestamp);
     plain->up = create_staging(image_rows_B(images) * images->count, GL_MAP_WRITE_BIT);
     plain->down = create_staging(image_rows_B(images), GL_MAP_READ_BIT);
     sem_init(&plain->guest_calls, 0, 0);
