@@ -136,14 +136,14 @@ ROUTED_TEST(copy, whole_images_with_equal_and_unequal_blocks)
 
 ROUTED_TEST(copy, lines_far_apart_cost_no_more_than_their_bytes)
 {
-    struct txs_copy copy = {tiled_image(FROM, IMAGE_ROW_B), pitch_image(SPARE, INT32_MAX), .width_el = 64,
+    struct txs_copy copy = {tiled_image(FROM, IMAGE_ROW_B), pitch_image(SPARE, 0x70000001), .width_el = 64,
                             .height_el = IMAGE_EL};
     cr_assert_eq(txs_copy(console->channel, &copy), TXS_OK);
     expect_refusal(console, console->logged, TXS_ERR_ADDRESS);
     copy.height_el = 1;
     copy_flat(console, &copy);
 
-    copy = (struct txs_copy){pitch_image(FROM, INT32_MAX), pitch_image(TO, 64), .width_el = 64,
+    copy = (struct txs_copy){pitch_image(FROM, 0x70000001), pitch_image(TO, 64), .width_el = 64,
                              .height_el = 100};
     cr_assert_eq(txs_copy(console->channel, &copy), TXS_OK);
     expect_refusal(console, console->logged, TXS_ERR_ADDRESS);
