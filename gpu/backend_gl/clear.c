@@ -106,8 +106,7 @@ static enum txs_status fill_rows(struct txs_gl_queue *queue, struct txs_gl_stora
     TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_REGION, band->width_el * el_size_B, band->height_el, rows));
     if (!is_all(mask, el_size_B, 0xff))
         TXS_TRY(txs_gl_read_region(queue, rows, storage, band));
-    return txs_gl_fill(queue, (struct txs_gl_end){.place = rows}, el_size_B, band->width_el, band->height_el,
-                       bits, mask);
+    return txs_gl_fill(queue, txs_gl_in_plane(rows), el_size_B, band->width_el, band->height_el, bits, mask);
 }
 
 static bool can_fill(const struct txs_gl_storage *storage)
@@ -121,8 +120,8 @@ static enum txs_status clear_band(struct txs_gl_queue *queue, struct txs_gl_stor
                                   bool only_twin)
 {
     if (can_fill(storage))
-        return txs_gl_fill(queue, (struct txs_gl_end){.storage = storage, .region = band},
-                           storage->info->el_size_B, band->width_el, band->height_el, bits, mask);
+        return txs_gl_fill(queue, txs_gl_in_texture(storage, band), storage->info->el_size_B, band->width_el,
+                           band->height_el, bits, mask);
     struct txs_gl_place rows;
     TXS_TRY(fill_rows(queue, storage, band, bits, mask, &rows));
     return only_twin ? txs_gl_convert(queue, storage, band, &rows, &rows, true)

@@ -122,5 +122,7 @@ enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *s
     else
         glDrawArrays(GL_TRIANGLES, 0, 3);
     txs_gl_detach(queue, storage);
+    // llvmpipe lets later commands overwrite a buffer that a fragment shader has yet to read.
+    glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
     return TXS_OK;
 }

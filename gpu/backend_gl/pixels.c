@@ -202,8 +202,8 @@ static enum txs_status extract(struct txs_gl_queue *queue, const struct txs_gl_p
             glCopyNamedBufferSubData(source.buffer, rows.buffer, (GLintptr)source.offset_B,
                                      (GLintptr)rows.offset_B, (GLsizeiptr)slice_B);
         else
-            TXS_TRY(txs_gl_move(queue, (struct txs_gl_end){.place = &rows},
-                                (struct txs_gl_end){.place = &source}, width_B, wanted->height_el));
+            TXS_TRY(txs_gl_move(queue, txs_gl_in_plane(&rows), txs_gl_in_plane(&source), width_B,
+                                wanted->height_el));
         rows.offset_B += slice_B;
     }
     return TXS_OK;

@@ -1,6 +1,6 @@
 // What the files of the OpenGL backend share.
 //
-// transfer.c and clear.c choose how bytes travel. Three kinds of GL work carry them: pixel transfers
+// transfer.c, copy.c and clear.c choose how bytes travel. Three kinds of GL work carry them: pixel transfers
 // (pixels.c), compute kernels (kernels.c) and draws (draw.c).
 #ifndef TXS_GPU_BACKEND_GL_PRIVATE_H
 #define TXS_GPU_BACKEND_GL_PRIVATE_H
@@ -122,6 +122,7 @@ struct txs_gl_place {
 // Device buffers for bytes in transit. Each step of a route has its own, so that steps can nest.
 enum txs_gl_scratch {
     TXS_GL_SCRATCH_REGION, // Between the download and the upload that make a copy or a clear.
+    TXS_GL_SCRATCH_STAGE,  // The device's copy of rows in a mapped buffer.
     TXS_GL_SCRATCH_ROWS,   // A plane's bytes as tightly packed rows.
     TXS_GL_SCRATCH_HOST,   // Rows of converted bits.
     TXS_GL_SCRATCH_LEVEL,  // A whole level, of which a part is wanted.
@@ -333,6 +334,17 @@ struct txs_gl_end {
     const struct txs_region *region;
 };
 
+static inline struct txs_gl_end txs_gl_in_plane(const struct txs_gl_place *place)
+{
+    return (struct txs_gl_end){.place = place};
+}
+
+static inline struct txs_gl_end txs_gl_in_texture(struct txs_gl_storage *storage,
+                                                  const struct txs_region *region)
+{
+    return (struct txs_gl_end){.storage = storage, .region = region};
+}
+
 // Whether a kernel can write the storage. Kernels can read every uncompressed one.
 bool txs_gl_is_image(const struct txs_gl_storage *storage);
 enum txs_status txs_gl_move(struct txs_gl_queue *queue, struct txs_gl_end to, struct txs_gl_end from,
@@ -361,7 +373,7 @@ void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                    const struct txs_region *region);
 void txs_gl_detach(const struct txs_gl_queue *queue, const struct txs_gl_storage *storage);
 
-// transfer.c, clear.c, spans.c
+// transfer.c, copy.c, clear.c, spans.c
 
 // The commands of the backend table, on objects that have been looked up.
 enum txs_status txs_gl_write_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
@@ -374,6 +386,10 @@ enum txs_status txs_gl_copy_region(struct txs_gl_queue *queue, struct txs_gl_sto
 enum txs_status txs_gl_clear_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *region, const uint8_t *bits,
                                     const uint8_t *mask);
+// Whether a shader moves the host bits of a texture without samples exactly.
+bool txs_gl_can_use_shader(const struct txs_gl *gl, const struct txs_gl_storage *storage, bool writes);
+bool txs_gl_allows_image_copies(const struct txs_gl *gl, const struct txs_gl_storage *storage,
+                                const struct txs_region *region);
 // Where a band of a region lies, if the region lies at `place`.
 struct txs_gl_place txs_gl_place_band(const struct txs_gl_place *place, const struct txs_region *region,
                                       const struct txs_region *band);

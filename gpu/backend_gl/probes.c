@@ -57,7 +57,13 @@ static bool cubes_transfer(struct txs_gl_lab *lab)
 static bool views_transfer(struct txs_gl_lab *lab)
 {
     return transfers(lab, TXS_FORMAT_R16G16B16A16_SFLOAT, TXS_TARGET_2D_ARRAY) &&
-           transfers(lab, TXS_FORMAT_R8G8B8A8_SNORM, TXS_TARGET_CUBE);
+           transfers(lab, TXS_FORMAT_R8G8B8A8_SNORM, TXS_TARGET_2D_ARRAY) &&
+           txs_gl_passes(lab, txs_gl_try_view_against_parent, TXS_GL_TRIAL_VIEW_FORMAT, TXS_TARGET_CUBE);
+}
+
+static bool copies_under_scissor(struct txs_gl_lab *lab)
+{
+    return passes(lab, txs_gl_try_scissored_copy, COLOR);
 }
 
 // For a fault with several possible causes: whether this route is the cure.
@@ -165,7 +171,7 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
         return (struct verdict){
             false, "it is probed with the first 24-bit depth texture, if shader-transfers is on"};
     case TXS_GL_RESET_SCISSOR:
-        return unless(passes(lab, txs_gl_try_scissored_copy, COLOR), "a copy went wrong under a scissor");
+        return if_it_helps(lab, route, copies_under_scissor, "a copy went wrong under a scissor");
     case TXS_GL_COLOR_IMAGE_COPIES:
         return provided(passes(lab, txs_gl_try_copy, COLOR), "a copy went wrong");
     case TXS_GL_DEPTH_IMAGE_COPIES: // Storages with a twin, so all of D32FS8, never take image copies.

@@ -66,6 +66,7 @@ struct pixel_store {
 
 static void set_pixel_store(struct txs_gl_queue *queue, const struct pixel_store *store, GLuint buffer)
 {
+    txs_gl_suspend_host_modes(queue); // Mesa transfers some formats by drawing.
     glBindBuffer(store->binding, buffer);
     glPixelStorei(store->alignment, 1);
     for (size_t i = 0; i < TXS_LENGTH(store->zeroed); i++)

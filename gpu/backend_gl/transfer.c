@@ -1,4 +1,4 @@
-// Chooses how a region's bits travel between a storage and a buffer, or between two storages.
+// Chooses how a region's bits travel between a storage and a buffer.
 //
 // Guest bits become host bits by txs_gl_convert, for the few formats where they differ. Host bits cross into
 // or out of the texture by a shader, which takes any plane, or by a pixel transfer, which takes tight rows.
@@ -59,7 +59,7 @@ static bool is_tight(const struct txs_gl_place *place, const struct txs_gl_stora
            place->plane.row_stride_B == region->width_el * el_size_B && place->offset_B % el_size_B == 0;
 }
 
-static bool can_use_shader(const struct txs_gl *gl, const struct txs_gl_storage *storage, bool writes)
+bool txs_gl_can_use_shader(const struct txs_gl *gl, const struct txs_gl_storage *storage, bool writes)
 {
     const struct txs_gl_plan *plan = &storage->plan;
     if (plan->decoded || !plan->format.transfer_format)
@@ -81,9 +81,10 @@ static bool uses_shader(const struct txs_gl *gl, const struct txs_gl_storage *st
     const struct txs_gl_format *format = &storage->plan.format;
     if (storage->plan.samples > 1)
         return true;
-    bool suits_copy_engine = txs_gl_has_raw_bits(format) || format->transfer_format == GL_DEPTH_COMPONENT;
+    bool suits_copy_engine =
+        txs_gl_has_raw_bits(format) || txs_gl_has_depth(format) != txs_gl_has_stencil(format);
     bool pays = gl->routes[TXS_GL_DEVICE_ROUTE] && (!place->mapping || !suits_copy_engine);
-    return (pays || !is_tight(place, storage, region)) && can_use_shader(gl, storage, writes);
+    return (pays || !is_tight(place, storage, region)) && txs_gl_can_use_shader(gl, storage, writes);
 }
 
 static bool is_one_transfer(const struct txs_gl *gl, const struct txs_gl_storage *storage,
@@ -102,31 +103,40 @@ static enum txs_status write_rows(struct txs_gl_queue *queue, struct txs_gl_stor
     return txs_gl_write_pixels(queue, storage, to, from);
 }
 
-static struct txs_gl_end in_plane(const struct txs_gl_place *place)
-{
-    return (struct txs_gl_end){.place = place};
-}
-
-static struct txs_gl_end in_texture(struct txs_gl_storage *storage, const struct txs_region *region)
-{
-    return (struct txs_gl_end){.storage = storage, .region = region};
-}
-
 static enum txs_status write_host_bits(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                        const struct txs_region *to, const struct txs_gl_place *from)
 {
     const struct txs_gl_plan *plan = &storage->plan;
     uint32_t width_B = to->width_el * (plan->decoded ? storage->info->el_size_B : plan->host_el_size_B);
     if (uses_shader(queue->gl, storage, to, from, true))
-        return txs_gl_is_image(storage)
-                   ? txs_gl_move(queue, in_texture(storage, to), in_plane(from), width_B, to->height_el)
-                   : txs_gl_draw(queue, storage, to, from);
+        return txs_gl_is_image(storage) ? txs_gl_move(queue, txs_gl_in_texture(storage, to),
+                                                      txs_gl_in_plane(from), width_B, to->height_el)
+                                        : txs_gl_draw(queue, storage, to, from);
     if (is_tight(from, storage, to))
         return write_rows(queue, storage, to, from);
     struct txs_gl_place rows;
     TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_ROWS, width_B, to->height_el, &rows));
-    TXS_TRY(txs_gl_move(queue, in_plane(&rows), in_plane(from), width_B, to->height_el));
+    TXS_TRY(txs_gl_move(queue, txs_gl_in_plane(&rows), txs_gl_in_plane(from), width_B, to->height_el));
     return write_rows(queue, storage, to, &rows);
+}
+
+// No shader sees compressed blocks, and NVIDIA's driver takes them to a device buffer by way of the CPU. An
+// image copy turns them into integers on the GPU.
+static enum txs_status read_blocks(struct txs_gl_queue *queue, const struct txs_gl_place *to,
+                                   const struct txs_gl_storage *storage, const struct txs_region *from)
+{
+    uint32_t el_size_B = storage->info->el_size_B;
+    enum txs_format format = el_size_B == 8 ? TXS_FORMAT_R32G32_UINT : TXS_FORMAT_R32G32B32A32_UINT;
+    struct txs_storage_desc desc = {format, TXS_TARGET_2D, from->width_el, from->height_el, 1, 1, 1, 0};
+    struct txs_gl_object integers;
+    TXS_TRY(txs_gl_make_storage(queue->gl, &desc, &integers));
+    struct txs_region all = txs_gl_level(integers.storage, 0);
+    txs_gl_copy_pixels(queue, integers.storage, &all, storage, from);
+    enum txs_status status =
+        txs_gl_move(queue, txs_gl_in_plane(to), txs_gl_in_texture(integers.storage, &all),
+                    all.width_el * el_size_B, all.height_el);
+    txs_gl_delete_texture(&integers);
+    return status;
 }
 
 static enum txs_status read_host_bits(struct txs_gl_queue *queue, const struct txs_gl_place *to,
@@ -134,13 +144,17 @@ static enum txs_status read_host_bits(struct txs_gl_queue *queue, const struct t
 {
     uint32_t width_B = from->width_el * storage->plan.host_el_size_B;
     if (uses_shader(queue->gl, storage, from, to, false))
-        return txs_gl_move(queue, in_plane(to), in_texture(storage, from), width_B, from->height_el);
+        return txs_gl_move(queue, txs_gl_in_plane(to), txs_gl_in_texture(storage, from), width_B,
+                           from->height_el);
+    if (storage->info->family == TXS_FAMILY_BC && queue->gl->routes[TXS_GL_DEVICE_ROUTE] &&
+        txs_gl_allows_image_copies(queue->gl, storage, from))
+        return read_blocks(queue, to, storage, from);
     if (is_tight(to, storage, from))
         return txs_gl_read_pixels(queue, to, storage, from);
     struct txs_gl_place rows;
     TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_ROWS, width_B, from->height_el, &rows));
     TXS_TRY(txs_gl_read_pixels(queue, &rows, storage, from));
-    return txs_gl_move(queue, in_plane(to), in_plane(&rows), width_B, from->height_el);
+    return txs_gl_move(queue, txs_gl_in_plane(to), txs_gl_in_plane(&rows), width_B, from->height_el);
 }
 
 static enum txs_status host_scratch(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
@@ -173,16 +187,44 @@ static enum txs_status read_band(struct txs_gl_queue *queue, const struct txs_gl
     return txs_gl_convert(queue, storage, from, to, &host, false);
 }
 
+// Shaders are slow across the bus unless they take each word once and in order, so on a GPU the rows of a
+// mapped buffer are copied to or from the device in one piece.
+static enum txs_status transfer_band(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                     const struct txs_region *band, const struct txs_gl_place *place,
+                                     bool writes)
+{
+    if (!place->mapping || !queue->gl->routes[TXS_GL_DEVICE_ROUTE])
+        return writes ? write_band(queue, storage, band, place) : read_band(queue, place, storage, band);
+    uint32_t width_B = band->width_el * storage->info->el_size_B;
+    GLsizeiptr size_B = (GLsizeiptr)width_B * band->height_el;
+    struct txs_gl_place stage;
+    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_STAGE, width_B, band->height_el, &stage));
+    if (writes) {
+        glCopyNamedBufferSubData(place->buffer, stage.buffer, (GLintptr)place->offset_B, 0, size_B);
+        return write_band(queue, storage, band, &stage);
+    }
+    TXS_TRY(read_band(queue, &stage, storage, band));
+    glCopyNamedBufferSubData(stage.buffer, place->buffer, 0, (GLintptr)place->offset_B, size_B);
+    return TXS_OK;
+}
+
+static enum txs_status transfer_bands(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                      const struct txs_region *region, const struct txs_gl_place *place,
+                                      bool writes)
+{
+    for (struct txs_region band = {0}; txs_gl_next_band(storage, region, row_span_B(&place->plane), &band);) {
+        struct txs_gl_place part = txs_gl_place_band(place, region, &band);
+        TXS_TRY(transfer_band(queue, storage, &band, &part, writes));
+    }
+    return TXS_OK;
+}
+
 enum txs_status txs_gl_write_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *to, const struct txs_gl_place *from)
 {
     if (is_one_transfer(queue->gl, storage, to, from, true))
         return write_rows(queue, storage, to, from);
-    for (struct txs_region band = {0}; txs_gl_next_band(storage, to, row_span_B(&from->plane), &band);) {
-        struct txs_gl_place place = txs_gl_place_band(from, to, &band);
-        TXS_TRY(write_band(queue, storage, &band, &place));
-    }
-    return TXS_OK;
+    return transfer_bands(queue, storage, to, from, true);
 }
 
 enum txs_status txs_gl_read_region(struct txs_gl_queue *queue, const struct txs_gl_place *to,
@@ -190,83 +232,5 @@ enum txs_status txs_gl_read_region(struct txs_gl_queue *queue, const struct txs_
 {
     if (is_one_transfer(queue->gl, storage, from, to, false))
         return txs_gl_read_pixels(queue, to, storage, from);
-    for (struct txs_region band = {0}; txs_gl_next_band(storage, from, row_span_B(&to->plane), &band);) {
-        struct txs_gl_place place = txs_gl_place_band(to, from, &band);
-        TXS_TRY(read_band(queue, &place, storage, &band));
-    }
-    return TXS_OK;
-}
-
-static bool allows_image_copies(const struct txs_gl *gl, const struct txs_gl_storage *storage,
-                                const struct txs_region *region)
-{
-    // Drivers disagree on where a 1D array's layers go.
-    if (storage->twin || storage->target == GL_TEXTURE_1D_ARRAY || !txs_gl_has_whole_pixels(storage, region))
-        return false;
-    switch (storage->info->family) {
-    case TXS_FAMILY_COLOR:
-        return gl->routes[TXS_GL_COLOR_IMAGE_COPIES];
-    case TXS_FAMILY_DEPTH_STENCIL:
-        return gl->routes[TXS_GL_DEPTH_IMAGE_COPIES];
-    case TXS_FAMILY_BC:
-        return gl->routes[TXS_GL_COMPRESSED_IMAGE_COPIES];
-    default:
-        return false; // ETC2 and ASTC may be emulated, with the original blocks kept on the side.
-    }
-}
-
-// Whether GL copies between the two, and the same host bits mean the same guest bits in both.
-static bool have_same_bits(const struct txs_gl_storage *a, const struct txs_gl_storage *b)
-{
-    const struct txs_gl_format *format_a = &a->plan.format;
-    const struct txs_gl_format *format_b = &b->plan.format;
-    if (a->plan.samples != b->plan.samples || format_a->conversion != format_b->conversion)
-        return false;
-    // Mesa would draw between two RGB32 formats, but cannot render to them, and silently does nothing.
-    if (format_a->view_class && format_b->view_class && a->info->el_size_B != 12)
-        return format_a->view_class == format_b->view_class ||
-               txs_gl_has_raw_bits(format_a) != txs_gl_has_raw_bits(format_b);
-    return a->desc.format == b->desc.format && format_a->internal_format == format_b->internal_format;
-}
-
-static enum txs_status copy_band(struct txs_gl_queue *queue, struct txs_gl_end to, struct txs_gl_end from,
-                                 bool by_kernel)
-{
-    uint32_t width_B = from.region->width_el * from.storage->info->el_size_B;
-    if (by_kernel)
-        return txs_gl_move(queue, to, from, width_B, from.region->height_el);
-    struct txs_gl_place rows;
-    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_REGION, width_B, from.region->height_el, &rows));
-    TXS_TRY(txs_gl_read_region(queue, &rows, from.storage, from.region));
-    return txs_gl_write_region(queue, to.storage, to.region, &rows);
-}
-
-enum txs_status txs_gl_copy_region(struct txs_gl_queue *queue, struct txs_gl_storage *to_storage,
-                                   const struct txs_region *to, struct txs_gl_storage *from_storage,
-                                   const struct txs_region *from)
-{
-    const struct txs_gl *gl = queue->gl;
-    bool by_kernel = gl->routes[TXS_GL_DEVICE_ROUTE] && txs_gl_is_image(to_storage) &&
-                     (from_storage->plan.samples > 1 || can_use_shader(gl, from_storage, false)) &&
-                     !to_storage->plan.format.conversion && !from_storage->plan.format.conversion;
-    if (!by_kernel && have_same_bits(to_storage, from_storage) && allows_image_copies(gl, to_storage, to) &&
-        allows_image_copies(gl, from_storage, from)) {
-        txs_gl_collect_errors(queue);
-        txs_gl_copy_pixels(queue, to_storage, to, from_storage, from);
-        if (!txs_gl_was_refused(queue))
-            return TXS_OK;
-    }
-    for (struct txs_region band = {0}; txs_gl_next_band(from_storage, from, 0, &band);) {
-        struct txs_region target = {to->storage,
-                                    to->level,
-                                    to->x_el,
-                                    to->y_el + band.y_el - from->y_el,
-                                    to->slice + band.slice - from->slice,
-                                    band.width_el,
-                                    band.height_el,
-                                    1};
-        TXS_TRY(
-            copy_band(queue, in_texture(to_storage, &target), in_texture(from_storage, &band), by_kernel));
-    }
-    return TXS_OK;
+    return transfer_bands(queue, storage, from, to, false);
 }

@@ -62,12 +62,14 @@ static struct txs_gl_place rows_place(const struct txs_gl_lab *lab)
                                  .plane.row_stride_B = row_size_B(lab)};
 }
 
-// Random, but for what only a twin could keep.
+// Random, but without the bits that the storage is not expected to keep.
 static uint8_t pattern_byte(struct txs_gl_lab *lab, uint32_t offset_B)
 {
     lab->random = lab->random * 1664525 + 1013904223;
     uint8_t byte = (uint8_t)(lab->random >> 24);
     uint32_t index = offset_B % lab->storage->plan.host_el_size_B;
+    if (lab->storage->desc.format == TXS_GL_TRIAL_VIEW_FORMAT)
+        return byte | 1; // Never the most negative value, which a parent's transfer may change.
     if (lab->storage->twin && index == 3)
         return 1 + byte % 0x3e; // An exponent of a float below 1.
     return lab->storage->twin && index > 4 ? 0 : byte;
@@ -127,13 +129,17 @@ static bool reads_back(struct txs_gl_lab *lab, const struct txs_region *region)
 
 bool txs_gl_try_transfers(struct txs_gl_lab *lab)
 {
-    if (!upload(lab, &part) || !reads_back(lab, &part))
-        return false;
-    // A view that reads and writes the same wrong place agrees with itself, but not with its parent.
+    return upload(lab, &part) && reads_back(lab, &part) && reads_back(lab, &whole);
+}
+
+// A view that reads and writes the same wrong place agrees with itself, but not with its parent.
+bool txs_gl_try_view_against_parent(struct txs_gl_lab *lab)
+{
     bool *by_parent = &lab->gl->routes[TXS_GL_PARENT_TRANSFERS];
     bool was_by_parent = *by_parent;
-    *by_parent = was_by_parent || lab->storage->info->numeric == TXS_NUMERIC_SNORM;
-    bool works = reads_back(lab, &whole);
+    bool works = txs_gl_try_transfers(lab);
+    *by_parent = true;
+    works = works && reads_back(lab, &whole);
     *by_parent = was_by_parent;
     return works;
 }
@@ -148,9 +154,8 @@ bool txs_gl_try_shader_transfers(struct txs_gl_lab *lab)
         works = txs_gl_draw(lab->queue, lab->storage, &slice, &place) == TXS_OK && reads_back(lab, &slice);
         place = guard(lab, &slice);
         works = works &&
-                txs_gl_move(lab->queue, (struct txs_gl_end){.place = &place},
-                            (struct txs_gl_end){.storage = lab->storage, .region = &slice}, row_size_B(lab),
-                            slice.height_el) == TXS_OK &&
+                txs_gl_move(lab->queue, txs_gl_in_plane(&place), txs_gl_in_texture(lab->storage, &slice),
+                            row_size_B(lab), slice.height_el) == TXS_OK &&
                 has_arrived(lab, &slice);
     }
     return works;

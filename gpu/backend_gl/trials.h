@@ -6,6 +6,7 @@
 
 #define TXS_GL_TRIAL_SIZE_EL 8
 #define TXS_GL_TRIAL_SLICES 6
+#define TXS_GL_TRIAL_VIEW_FORMAT TXS_FORMAT_R16G16_SNORM
 
 struct txs_gl_lab {
     struct txs_gl *gl;
@@ -23,6 +24,7 @@ void txs_gl_close_lab(struct txs_gl_lab *lab);
 
 typedef bool txs_gl_trial(struct txs_gl_lab *lab);
 txs_gl_trial txs_gl_try_transfers;
+txs_gl_trial txs_gl_try_view_against_parent; // On TXS_GL_TRIAL_VIEW_FORMAT.
 txs_gl_trial txs_gl_try_shader_transfers;
 txs_gl_trial txs_gl_try_copy;
 txs_gl_trial txs_gl_try_scissored_copy;

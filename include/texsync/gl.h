@@ -44,7 +44,7 @@ enum txs_gl_state {
     TXS_GL_STATE_STORAGE_BUFFERS = 1 << 2,    // Shader storage bindings 0 to 3, and the generic one.
     TXS_GL_STATE_IMAGES = 1 << 3,             // Image unit 0.
     TXS_GL_STATE_TEXTURES = 1 << 4,           // Textures and samplers of units 0 and 1.
-    TXS_GL_STATE_SCISSOR = 1 << 5,            // The scissor test is off.
+    TXS_GL_STATE_SCISSOR = 1 << 5,            // Whether the scissor test is on.
     TXS_GL_STATE_DRAW = 1 << 6,               // Draw framebuffer, vertex array and fixed-function state.
     TXS_GL_STATE_CONDITIONAL_RENDER = 1 << 7, // It was active, and has been ended.
     TXS_GL_STATE_TRANSFORM_FEEDBACK = 1 << 8, // It was running, and has been paused.

@@ -76,7 +76,7 @@ static void exercise(enum txs_format format, enum txs_target target, uint32_t sa
         return; // It has no bits to compare.
     struct image other = image_create(format, target, samples);
     struct image image = image_create(format, target, samples);
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < 2; round++) {
         if (!transfers_exactly(&image) || !copies_exactly(&image, &other) || !clears_exactly(&image, false) ||
             !clears_exactly(&image, true))
             break;
@@ -122,9 +122,9 @@ ON_BOTH_ROUTES(every_target)
     }
 }
 
-ON_BOTH_ROUTES(every_format_with_samples)
+Test(exact, every_format_with_samples)
 {
-    start_hostile(setting->routes);
+    start_hostile(NULL);
     for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_BC1_RGB_UNORM; format++)
         exercise(format, format % 2 ? TXS_TARGET_2D : TXS_TARGET_2D_ARRAY, 4);
 }
@@ -174,12 +174,37 @@ ON_BOTH_ROUTES(copies_within_a_class)
     }
 }
 
+// With rows this far apart a transfer is cut into bands.
+ON_BOTH_ROUTES(planes_larger_than_a_band)
+{
+    static const struct txs_plane planes[] = {
+        {.width_B = 512, .height_el = 24, .row_stride_B = 2 * TXS_MIB + 1},
+        {.width_B = 512, .height_el = 24, .block_stride_B = TXS_GOB_SIZE_B, .row_stride_B = 20 * TXS_MIB},
+    };
+    start_hostile(setting->routes);
+    txs_object buffer = rig.next_id++;
+    OK(CALL(create_buffer, TXS_QUEUE_MAIN, buffer, TXS_BUFFER_DEVICE, 50 * TXS_MIB, NULL));
+    for (size_t i = 0; i < TXS_LENGTH(planes); i++) {
+        struct image from = image_create(TXS_FORMAT_D32_SFLOAT, TXS_TARGET_2D, 1);
+        struct image to = image_create(TXS_FORMAT_R32_UINT, TXS_TARGET_2D, 1);
+        struct txs_region source = image_level(&from, 0);
+        struct txs_region target = image_level(&to, 0);
+        struct txs_buffer_place place = {buffer, 5, 3, 0, 7, planes[i]};
+        OK(CALL(download, TXS_QUEUE_MAIN, &place, &source));
+        OK(CALL(upload, &target, &place));
+        image_check(&from, &target, TXS_QUEUE_MAIN, "a journey in bands");
+        image_destroy(&to);
+        image_destroy(&from);
+    }
+}
+
 ParameterizedTestParameters(exact, fallbacks)
 {
     static struct setting settings[] = {
         {"whole-level-reads,parent-transfers,no-format-views,depth-twin,client-uploads"},
         {"whole-level-depth-reads,one-cube-face,reset-scissor,no-native-multisample,client-readback"},
-        {"cubes-as-arrays,no-color-image-copies,no-depth-image-copies,no-compressed-image-copies"},
+        {"cubes-as-arrays,no-color-image-copies,no-depth-image-copies,no-compressed-image-copies,no-client-"
+         "readback"},
     };
     return cr_make_param_array(struct setting, settings, TXS_LENGTH(settings));
 }

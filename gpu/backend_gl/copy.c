@@ -1,0 +1,77 @@
+// Copies between storages: by a kernel, by an image copy, or else through a buffer.
+#include "gpu/backend_gl/private.h"
+
+bool txs_gl_allows_image_copies(const struct txs_gl *gl, const struct txs_gl_storage *storage,
+                                const struct txs_region *region)
+{
+    // Drivers disagree on where a 1D array's layers go.
+    if (storage->twin || storage->target == GL_TEXTURE_1D_ARRAY || !txs_gl_has_whole_pixels(storage, region))
+        return false;
+    switch (storage->info->family) {
+    case TXS_FAMILY_COLOR:
+        return gl->routes[TXS_GL_COLOR_IMAGE_COPIES];
+    case TXS_FAMILY_DEPTH_STENCIL:
+        return gl->routes[TXS_GL_DEPTH_IMAGE_COPIES];
+    case TXS_FAMILY_BC:
+        return gl->routes[TXS_GL_COMPRESSED_IMAGE_COPIES];
+    default:
+        return false; // ETC2 and ASTC may be emulated, with the original blocks kept on the side.
+    }
+}
+
+// Whether GL copies between the two, and the same host bits mean the same guest bits in both.
+static bool have_same_bits(const struct txs_gl_storage *a, const struct txs_gl_storage *b)
+{
+    const struct txs_gl_format *format_a = &a->plan.format;
+    const struct txs_gl_format *format_b = &b->plan.format;
+    if (a->plan.samples != b->plan.samples || format_a->conversion != format_b->conversion)
+        return false;
+    // Mesa would draw between two RGB32 formats, but cannot render to them, and silently does nothing.
+    if (format_a->view_class && format_b->view_class && a->info->el_size_B != 12)
+        return format_a->view_class == format_b->view_class ||
+               txs_gl_has_raw_bits(format_a) != txs_gl_has_raw_bits(format_b);
+    return a->desc.format == b->desc.format && format_a->internal_format == format_b->internal_format;
+}
+
+static enum txs_status copy_band(struct txs_gl_queue *queue, struct txs_gl_end to, struct txs_gl_end from,
+                                 bool by_kernel)
+{
+    uint32_t width_B = from.region->width_el * from.storage->info->el_size_B;
+    if (by_kernel)
+        return txs_gl_move(queue, to, from, width_B, from.region->height_el);
+    struct txs_gl_place rows;
+    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_REGION, width_B, from.region->height_el, &rows));
+    TXS_TRY(txs_gl_read_region(queue, &rows, from.storage, from.region));
+    return txs_gl_write_region(queue, to.storage, to.region, &rows);
+}
+
+enum txs_status txs_gl_copy_region(struct txs_gl_queue *queue, struct txs_gl_storage *to_storage,
+                                   const struct txs_region *to, struct txs_gl_storage *from_storage,
+                                   const struct txs_region *from)
+{
+    const struct txs_gl *gl = queue->gl;
+    bool by_kernel = gl->routes[TXS_GL_DEVICE_ROUTE] && txs_gl_is_image(to_storage) &&
+                     (from_storage->plan.samples > 1 || txs_gl_can_use_shader(gl, from_storage, false)) &&
+                     !to_storage->plan.format.conversion && !from_storage->plan.format.conversion;
+    if (!by_kernel && have_same_bits(to_storage, from_storage) &&
+        txs_gl_allows_image_copies(gl, to_storage, to) &&
+        txs_gl_allows_image_copies(gl, from_storage, from)) {
+        txs_gl_collect_errors(queue);
+        txs_gl_copy_pixels(queue, to_storage, to, from_storage, from);
+        if (!txs_gl_was_refused(queue))
+            return TXS_OK;
+    }
+    for (struct txs_region band = {0}; txs_gl_next_band(from_storage, from, 0, &band);) {
+        struct txs_region target = {to->storage,
+                                    to->level,
+                                    to->x_el,
+                                    to->y_el + band.y_el - from->y_el,
+                                    to->slice + band.slice - from->slice,
+                                    band.width_el,
+                                    band.height_el,
+                                    1};
+        TXS_TRY(copy_band(queue, txs_gl_in_texture(to_storage, &target),
+                          txs_gl_in_texture(from_storage, &band), by_kernel));
+    }
+    return TXS_OK;
+}
