@@ -227,6 +227,15 @@ SCENE(threads, a_system_call_can_fill_a_drawn_texture, .tracker = true)
     close(ends[1]);
 }
 
+SCENE(threads, pages_that_are_held_open_get_their_bytes_at_the_signal)
+{
+    struct txs_range beside = {PAGE_B - 8, 8};
+    ASSERT_OK(txs_memory_begin_access(rig.guest.memory, beside, TXS_ACCESS_READ));
+    draw(rgba8(0, 16, 16));
+    check_all_memory();
+    ASSERT_OK(txs_memory_end_access(rig.guest.memory, beside, TXS_ACCESS_READ));
+}
+
 // The stress test. Memory is cut into cells that share pages. A cell's lock keeps the guests from racing on
 // its bytes, and guards the model's; nothing keeps them from racing on pages, or with the cache.
 enum {

@@ -11,7 +11,8 @@ struct write {
     const struct ref_step *step;
     struct ref_box slice;
     struct txs_rect rect;
-    uint64_t seed;
+    uint64_t seed; // Of a draw, with its format.
+    enum txs_format format;
 };
 
 typedef void write_visitor(struct ref_model *model, const struct write *write, void *user);
@@ -65,7 +66,8 @@ static void visit_draw(struct ref_model *model, const struct ref_step *step, wri
         for (uint32_t slice = target->layer; slice < ref_attachment_end(target); slice++)
             visit(model,
                   &(struct write){step, ref_slice_box(&target->desc, target->level, slice),
-                                  ref_output_box(output, slice).rect, ref_output_seed(step, i, slice)},
+                                  ref_output_box(output, slice).rect, ref_output_seed(step, i, slice),
+                                  target->desc.format},
                   user);
     }
 }
@@ -192,7 +194,7 @@ static uint8_t *written_rows(const struct ref_memory *memory, const struct write
     struct ref_box box = changed_box(write);
     size_t size_B = ref_box_size_B(&box);
     if (step->op == REF_DRAW)
-        return ref_step_data(&(struct ref_step){.seed = write->seed}, size_B);
+        return ref_drawn_texels(write->format, write->seed, size_B);
     if (step->op == REF_GPU_WRITE || step->op == REF_UPLOAD || step->op == REF_SEMAPHORE)
         return ref_step_data(step, size_B);
     if (step->op == REF_COPY_LINEAR)
@@ -275,10 +277,12 @@ static bool reads_own_writes(struct ref_model *model, const struct ref_draw *dra
         if (!(target->flags & TXS_ATTACHMENT_READ_ONLY))
             continue;
         for (uint32_t slice = target->layer; slice < ref_attachment_end(target); slice++)
-            mark_write(model, &(struct write){.slice = ref_slice_box(&target->desc, target->level, slice)}, marking);
+            mark_write(model, &(struct write){.slice = ref_slice_box(&target->desc, target->level, slice)},
+                       marking);
         // Holes have no bytes to mark.
         for (uint32_t other = 0; other < draw->output_count; other++)
-            marking->met_twice |= other != i && addresses_meet(&target->desc, &draw->outputs[other].target.desc);
+            marking->met_twice |=
+                other != i && addresses_meet(&target->desc, &draw->outputs[other].target.desc);
     }
     return marking->met_twice;
 }

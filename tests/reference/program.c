@@ -17,6 +17,7 @@ enum {
     STAGES = 4,
     MAX_STEPS = 96,
     CLOSING_STEPS = 2,
+    LONG_IDLE_FRAMES = 40, // Long enough for a cache to let go of things.
 };
 
 struct generator {
@@ -178,12 +179,13 @@ static void add_pool_change(struct generator *g, enum ref_op op)
                                                    TXS_DESCRIPTOR_SIZE_B};
 }
 
-// A compressed slice is drawn to through integer texels, one for each block.
+// A format that cannot be a target is drawn to through integer texels. So is X8D24, since nothing says what a
+// draw leaves in its padding.
 static struct txs_attachment any_target(struct generator *g)
 {
     struct place place = any_place(g);
     struct ref_format format = ref_format(place.desc.format);
-    if (format.compressed || format.el_size_B == 12) {
+    if (format.compressed || format.el_size_B == 12 || place.desc.format == TXS_FORMAT_X8_D24_UNORM) {
         enum txs_format alias = format.el_size_B == 8    ? TXS_FORMAT_R32G32_UINT
                                 : format.el_size_B == 16 ? TXS_FORMAT_R32G32B32A32_UINT
                                                          : TXS_FORMAT_R32_UINT;
@@ -351,6 +353,11 @@ static void add_blit(struct generator *g, enum ref_op op)
     blit->step_y = any_step(g, blit->height_el, from_y, &blit->from_y);
 }
 
+static void add_frames(struct generator *g, enum ref_op op)
+{
+    add(g, op)->source = ref_one_in(&g->random, 4) ? LONG_IDLE_FRAMES : 0;
+}
+
 static void add_plain(struct generator *g, enum ref_op op)
 {
     add(g, op);
@@ -375,7 +382,7 @@ static const struct {
     [REF_SYNCPOINT] = {add_plain, 4},
     [REF_SEMAPHORE] = {add_buffer_access, 2},
     [REF_BARRIER] = {add_plain, 2},
-    [REF_FRAME] = {add_plain, 4},
+    [REF_FRAME] = {add_frames, 4},
     [REF_FLUSH_ALL] = {add_plain, 1},
 };
 

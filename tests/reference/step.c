@@ -56,6 +56,24 @@ uint64_t ref_output_seed(const struct ref_step *step, uint32_t output, uint32_t 
     return step->seed + ((uint64_t)slice * REF_MAX_OUTPUTS + output) * 1000000;
 }
 
+bool ref_draws_any_bits(enum txs_format format)
+{
+    return format != TXS_FORMAT_D32_SFLOAT && format != TXS_FORMAT_D32_SFLOAT_S8_UINT;
+}
+
+uint8_t *ref_drawn_texels(enum txs_format format, uint64_t seed, size_t size_B)
+{
+    uint8_t *texels = ref_step_data(&(struct ref_step){.seed = seed}, size_B);
+    uint32_t el_B = ref_format(format).el_size_B;
+    for (size_t at = 0; !ref_draws_any_bits(format) && at < size_B; at += el_B) {
+        // The sign and most of the exponent: a depth from 2^-31 to just under 2^-15.
+        texels[at + 3] = (texels[at + 3] & 0x07) | 0x30;
+        if (el_B == 8)
+            memset(texels + at + 5, 0, 3);
+    }
+    return texels;
+}
+
 struct txs_rect ref_clear_rect(const struct txs_clear *clear)
 {
     const struct txs_texture_desc *desc = &clear->target.desc;

@@ -25,7 +25,7 @@ enum ref_op {
     REF_SYNCPOINT, // The guest waits for it before its next access.
     REF_SEMAPHORE, // range, data. The guest polls it.
     REF_BARRIER,
-    REF_FRAME,
+    REF_FRAME, // `source` idle frames follow it.
     REF_FLUSH_ALL,
     REF_OP_COUNT,
 };
@@ -93,6 +93,12 @@ struct ref_box ref_output_box(const struct ref_output *output, uint32_t slice);
 uint64_t ref_output_seed(const struct ref_step *step, uint32_t output, uint32_t slice);
 
 struct txs_rect ref_clear_rect(const struct txs_clear *clear);
+
+// Whether a shader can output any bits of the format. Float depths are clamped, and padding is no output.
+bool ref_draws_any_bits(enum txs_format format);
+
+// The seed's bytes, made into texels that a shader can output. To be given to free.
+uint8_t *ref_drawn_texels(enum txs_format format, uint64_t seed, size_t size_B);
 
 // The level after the last that a description samples.
 uint32_t ref_sampled_end(const struct txs_texture_desc *desc);

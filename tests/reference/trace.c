@@ -114,8 +114,9 @@ static void print_stage(const struct printer *p, const struct ref_stage *stage)
         print_texture(p->stream, &desc);
     else
         snprintf(name, sizeof name, "@%u", stage->header_index);
-    // A trace cannot compare compressed bits.
-    const char *keyword = ref_format(desc.format).compressed ? "# sample" : "sample";
+    // A shader sees neither compressed bits, nor a depth outside 0 to 1.
+    bool is_exact = !ref_format(desc.format).compressed && ref_draws_any_bits(desc.format);
+    const char *keyword = is_exact ? "sample" : "# sample";
     for (uint32_t level = desc.first_level; level < ref_sampled_end(&desc); level++) {
         for (uint32_t slice = 0; slice < ref_slice_count(&desc, level); slice++) {
             fprintf(p->stream, "%s %s level=%u layer=%u", keyword, name, level - desc.first_level, slice);
@@ -134,6 +135,18 @@ static void print_target(FILE *stream, const struct ref_output *output, uint32_t
         fprintf(stream, " rect=%u,%u,%u,%u", rect.x_B / el_B, rect.y_el, rect.width_B / el_B, rect.height_el);
 }
 
+static void print_drawn(FILE *stream, const struct ref_output *output, uint32_t slice, uint64_t seed)
+{
+    if (ref_draws_any_bits(output->target.desc.format)) {
+        fprintf(stream, " seed=%" PRIu64 "\n", seed);
+        return;
+    }
+    struct ref_box box = ref_output_box(output, slice);
+    uint8_t *texels = ref_drawn_texels(output->target.desc.format, seed, ref_box_size_B(&box));
+    print_hex(stream, texels, ref_box_size_B(&box));
+    free(texels);
+}
+
 static void print_draw(const struct printer *p, const struct ref_step *step)
 {
     const struct ref_draw *draw = &step->draw;
@@ -149,7 +162,7 @@ static void print_draw(const struct printer *p, const struct ref_step *step)
         print_texture(p->stream, &target->desc);
         for (uint32_t slice = target->layer; slice < ref_attachment_end(target); slice++) {
             print_target(p->stream, &draw->outputs[i], slice);
-            fprintf(p->stream, " seed=%" PRIu64 "\n", ref_output_seed(step, i, slice));
+            print_drawn(p->stream, &draw->outputs[i], slice, ref_output_seed(step, i, slice));
         }
     }
 }
@@ -322,7 +335,8 @@ static void print_step(struct printer *p, const struct ref_step *step)
         fputs("barrier\n", stream);
         break;
     case REF_FRAME:
-        fputs("frame\n", stream);
+        for (uint64_t i = 0; i <= step->source; i++)
+            fputs("frame\n", stream);
         break;
     case REF_FLUSH_ALL:
         fputs("flush-all\n", stream);

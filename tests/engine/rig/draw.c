@@ -102,8 +102,8 @@ static void run_output(struct rig *rig, const struct ref_step *step, uint32_t in
             job.rows = ref_load(&rig->model.memory, &box);
         } else {
             job.shading = output->is_image ? SHADING_STORE : SHADING_DRAW;
-            job.rows = ref_step_data(&(struct ref_step){.seed = ref_output_seed(step, index, slice)},
-                                     ref_box_size_B(&box));
+            job.rows = ref_drawn_texels(target->desc.format, ref_output_seed(step, index, slice),
+                                        ref_box_size_B(&box));
         }
         rig_shade(rig, job, "output", index);
     }

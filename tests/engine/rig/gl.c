@@ -2,11 +2,30 @@
 
 #if RIG_HAS_GL
 #include "host.h"
-#include "tests/reference/surface.h"
+#include "tests/reference/step.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static struct host *host;
+
+// OpenGL's textures hold no depth outside 0 to 1, and shaders see no padding. Both still reach the guest.
+static void excuse_unseen_bits(const struct shader_job *job, uint8_t *seen, size_t size_B)
+{
+    enum {
+        LEAST_NORMAL = 0x00800000,
+        ONE = 0x3f800000
+    };
+    enum txs_format format = job->binding.format;
+    host_drop_unused_bytes(format, job->rows, size_B);
+    host_drop_unused_bytes(format, seen, size_B);
+    for (size_t at = 0; !ref_draws_any_bits(format) && at < size_B; at += ref_format(format).el_size_B) {
+        uint32_t depth;
+        memcpy(&depth, job->rows + at, sizeof depth);
+        if (depth && (depth < LEAST_NORMAL || depth > ONE))
+            memcpy(seen + at, &depth, sizeof depth);
+    }
+}
 
 static void shade(struct gpu *gpu, struct shader_job *job)
 {
@@ -27,8 +46,10 @@ static void shade(struct gpu *gpu, struct shader_job *job)
     } else if (job->shading == SHADING_STORE) {
         status = host_store(host, &job->binding, rect, job->rows);
     } else if (!format.compressed) { // A shader cannot see compressed bits.
-        uint8_t *rows = ref_alloc((size_t)job->rect.width_B * job->rect.height_el);
+        size_t size_B = (size_t)job->rect.width_B * job->rect.height_el;
+        uint8_t *rows = ref_alloc(size_B);
         status = host_sample(host, &job->binding, rect, rows);
+        excuse_unseen_bits(job, rows, size_B);
         if (status == TXS_OK)
             shader_job_compare(job, rows);
         free(rows);

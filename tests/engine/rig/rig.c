@@ -271,7 +271,9 @@ static enum txs_status call_library(struct rig *rig, const struct ref_step *step
     case REF_BARRIER:
         return txs_barrier(rig->cache);
     case REF_FRAME:
-        return txs_cache_end_frame(rig->cache);
+        for (uint64_t i = 0; i <= step->source; i++)
+            TXS_TRY(txs_cache_end_frame(rig->cache));
+        return TXS_OK;
     default:
         return flush_all(rig);
     }
