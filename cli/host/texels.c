@@ -71,34 +71,56 @@ static void fetch(const struct slice *slice, enum shader_job job, GLint aspect, 
     glDeleteTextures(1, &view);
 }
 
-static void query_level_size(const struct slice *slice, GLint size_px[3])
+// Returns a framebuffer with the slice attached. The caller deletes it, and `view`.
+static GLuint attach_slice(const struct slice *slice, GLenum attachment, GLuint *view)
 {
-    static const GLenum sizes[] = {GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH};
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
-        glGetTextureLevelParameteriv(slice->texture.name, (GLint)slice->rect.level, sizes[i], &size_px[i]);
+    GLenum target;
+    GLuint framebuffer;
+    *view = make_view(slice, &target);
+    glCreateFramebuffers(1, &framebuffer);
+    if (target == GL_TEXTURE_3D)
+        glNamedFramebufferTextureLayer(framebuffer, attachment, *view, 0, (GLint)slice->rect.layer);
+    else
+        glNamedFramebufferTexture(framebuffer, attachment, *view, 0);
+    return framebuffer;
 }
 
-// A float is too coarse for 24 bits unless the driver rounds perfectly, which llvmpipe does not. The whole
-// level is read, because sub-image reads of depth are among the calls in doubt.
+// A plain texture as large as the band. The caller deletes it.
+static GLuint make_staging(const struct slice *slice)
+{
+    GLuint staging;
+    glCreateTextures(GL_TEXTURE_2D, 1, &staging);
+    glTextureStorage2D(staging, 1, slice->codec.internal_format, (GLsizei)slice->rect.width_el,
+                       (GLsizei)slice->rect.height_el);
+    glTextureParameteri(staging, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
+    glTextureParameteri(staging, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
+    host_reset_transfers();
+    glDisable(GL_SCISSOR_TEST);
+    return staging;
+}
+
+// A fetch gives a float, which llvmpipe rounds too coarsely for 24 bits, and NVIDIA downloads the wrong
+// layer from a depth view. A blit has neither fault.
 static void download_depth24(const struct slice *slice)
 {
-    GLint size_px[3];
-    query_level_size(slice, size_px);
-    GLenum target = slice->texture.target;
-    size_t width = (size_t)size_px[0];
-    size_t count =
-        width * (size_t)size_px[1] * (target == GL_TEXTURE_CUBE_MAP ? TXS_CUBE_FACES : (size_t)size_px[2]);
-    g_autofree uint32_t *level = g_new0(uint32_t, count);
-    host_reset_transfers();
-    glGetTextureImage(slice->texture.name, (GLint)slice->rect.level, GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8,
-                      (GLsizei)MIN(count * sizeof *level, INT32_MAX), level);
+    GLuint textures[2] = {0, make_staging(slice)};
+    GLuint framebuffers[2] = {attach_slice(slice, GL_DEPTH_STENCIL_ATTACHMENT, &textures[0])};
+    glCreateFramebuffers(1, &framebuffers[1]);
+    glNamedFramebufferTexture(framebuffers[1], GL_DEPTH_STENCIL_ATTACHMENT, textures[1], 0);
+    GLint x = (GLint)slice->rect.x_el;
+    GLint y = (GLint)slice->rect.y_el;
+    GLint width = (GLint)slice->rect.width_el;
+    GLint height = (GLint)slice->rect.height_el;
+    glBlitNamedFramebuffer(framebuffers[0], framebuffers[1], x, y, x + width, y + height, 0, 0, width, height,
+                           GL_DEPTH_BUFFER_BIT | GL_STENCIL_BUFFER_BIT, GL_NEAREST);
 
-    const struct texel_rect *rect = &slice->rect;
-    size_t first_row = rect->layer * (target == GL_TEXTURE_1D_ARRAY ? 1 : (size_t)size_px[1]) + rect->y_el;
-    for (size_t i = 0; i < slice->texel_count; i++) {
-        size_t at = (first_row + i / rect->width_el) * width + rect->x_el + i % rect->width_el;
-        codec_pack_depth24(&slice->codec, at < count ? level[at] : 0, slice->to + i * sizeof *level);
-    }
+    g_autofree uint32_t *words = g_new0(uint32_t, slice->texel_count);
+    glGetTextureImage(textures[1], 0, GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8,
+                      (GLsizei)(slice->texel_count * sizeof *words), words);
+    for (size_t i = 0; i < slice->texel_count; i++)
+        codec_pack_depth24(&slice->codec, words[i], slice->to + i * sizeof *words);
+    glDeleteFramebuffers(2, framebuffers);
+    glDeleteTextures(2, textures);
 }
 
 static void sample_band(const struct slice *slice)
@@ -129,7 +151,10 @@ static float encode_srgb(float linear)
 static void sample_rgba8_band(const struct slice *slice)
 {
     struct shader_run run = describe_run(slice, SHADER_SAMPLE, slice->texture.target);
-    query_level_size(slice, run.size_px);
+    static const GLenum sizes[] = {GL_TEXTURE_WIDTH, GL_TEXTURE_HEIGHT, GL_TEXTURE_DEPTH};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
+        glGetTextureLevelParameteriv(slice->texture.name, (GLint)slice->rect.level, sizes[i],
+                                     &run.size_px[i]);
     read_texture(slice, slice->texture.name, &run, slice->texels);
 
     // Samples can only be fetched, and a fetch always decodes.
@@ -211,14 +236,8 @@ static void render_band(const struct slice *slice)
                         : codec->transfer_format == GL_DEPTH_STENCIL ? GL_DEPTH_STENCIL_ATTACHMENT
                         : codec->transfer_format == GL_STENCIL_INDEX ? GL_STENCIL_ATTACHMENT
                                                                      : GL_DEPTH_ATTACHMENT;
-    GLenum target;
-    GLuint view = make_view(slice, &target);
-    GLuint framebuffer;
-    glCreateFramebuffers(1, &framebuffer);
-    if (target == GL_TEXTURE_3D)
-        glNamedFramebufferTextureLayer(framebuffer, attachment, view, 0, (GLint)slice->rect.layer);
-    else
-        glNamedFramebufferTexture(framebuffer, attachment, view, 0);
+    GLuint view;
+    GLuint framebuffer = attach_slice(slice, attachment, &view);
     glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
     reset_draw_state(slice);
 
@@ -278,13 +297,7 @@ static void copy_words(const struct slice *slice)
     const struct texel_rect *rect = &slice->rect;
     GLsizei width = (GLsizei)rect->width_el;
     GLsizei height = (GLsizei)rect->height_el;
-    GLuint staging;
-    glCreateTextures(GL_TEXTURE_2D, 1, &staging);
-    glTextureStorage2D(staging, 1, codec->internal_format, width, height);
-    glTextureParameteri(staging, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
-    glTextureParameteri(staging, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-    host_reset_transfers();
-    glDisable(GL_SCISSOR_TEST);
+    GLuint staging = make_staging(slice);
     glTextureSubImage2D(staging, 0, 0, 0, width, height, codec->transfer_format, codec->transfer_type,
                         slice->from);
     glCopyImageSubData(staging, GL_TEXTURE_2D, 0, 0, 0, 0, slice->texture.name, slice->texture.target,

@@ -105,15 +105,16 @@ static void check_sampled_bits(struct rig *rig, const struct image *image, struc
 static void check_sampled_blocks(struct rig *rig, const struct image *image, struct txs_region slice,
                                  const struct txs_binding *binding, struct texel_rect rect)
 {
-    struct image plain =
-        image_create(rig, (struct txs_storage_desc){image->desc.format, TXS_TARGET_2D, rect.width_el,
-                                                    rect.height_el, 1, 1, 1, 0});
-    image_upload(rig, &plain, image_level(&plain, 0), image_expected(rig, image, slice));
+    struct txs_storage_desc desc = image->desc;
+    desc.target = TXS_TARGET_2D;
+    desc.slices = 1;
+    struct image plain = image_create(rig, desc);
+    image_upload(rig, &plain, image_level(&plain, slice.level), image_expected(rig, image, slice));
     size_t size_B = (size_t)4 * rect.width_el * rect.height_el;
     uint8_t *expected = rig_allocate(rig, size_B);
     uint8_t *found = rig_allocate(rig, size_B);
     const struct txs_binding plain_binding = {plain.id, .format = plain.desc.format};
-    const struct texel_rect plain_rect = {.width_el = rect.width_el, .height_el = rect.height_el};
+    const struct texel_rect plain_rect = {slice.level, .width_el = rect.width_el, .height_el = rect.height_el};
     if (!rig_is_fine(rig) ||
         !rig_check(rig, host_sample_rgba8(rig->host, binding, rect, found), "sampling") ||
         !rig_check(rig, host_sample_rgba8(rig->host, &plain_binding, plain_rect, expected), "sampling"))

@@ -12,7 +12,7 @@
 static const char direct_routes[] =
     "no-whole-level-reads,no-whole-level-depth-reads,no-one-cube-face,no-cubes-as-arrays,no-parent-transfers,"
     "no-depth-twin,no-reset-scissor,format-views,native-bptc-volumes,color-image-copies,depth-image-copies,"
-    "compressed-image-copies,device-route";
+    "compressed-image-copies,no-client-uploads,device-route";
 
 struct sweep {
     const GArray *cases;

@@ -4,6 +4,7 @@
 
 #define LEVEL 1
 #define SLICE 2
+#define FENCE_ROUNDS 8
 #define FENCE_TIMEOUT_NS UINT64_C(1000000000)
 
 #define FORMAT(name, guest, ...) static const struct plain_format name = {TXS_FORMAT_##guest, __VA_ARGS__}
@@ -40,9 +41,17 @@ static void read_slices(struct trial *trial, struct plain_texture *texture, GLin
                                        trial->found);
 }
 
+// A refusal has a case of its own.
+static void skip_if_refused(struct trial *trial)
+{
+    if (glGetError() != GL_NO_ERROR)
+        result_skip(trial->result, "sub-image reads are refused");
+}
+
 static void expect_slices(struct trial *trial, struct plain_texture *texture, GLint slice, GLint count)
 {
     read_slices(trial, texture, slice, count);
+    skip_if_refused(trial);
     plain_expect_found(trial, texture, LEVEL, slice, count);
 }
 
@@ -74,6 +83,7 @@ static void read_through_view(struct trial *trial)
     GLsizei side = plain_size_px(LEVEL);
     glGetTextureSubImage(plain_view(trial, texture, GL_R32UI, LEVEL, SLICE), 0, 0, 0, 0, side, side, 1,
                          GL_RED_INTEGER, GL_UNSIGNED_INT, sizeof trial->found, trial->found);
+    skip_if_refused(trial);
     plain_expect_found(trial, texture, LEVEL, SLICE, 1);
 }
 
@@ -113,6 +123,12 @@ static void compressed_cube_read(struct trial *trial)
     expect_slices(trial, plain_create(trial, &bc4, GL_TEXTURE_CUBE_MAP), 0, PLAIN_SLICES);
 }
 
+// The error fails the trial.
+static void sub_image_refused(struct trial *trial)
+{
+    read_slices(trial, create_array(trial, &rgba8), SLICE, 1);
+}
+
 static void sub_image_read(struct trial *trial)
 {
     expect_slices(trial, create_array(trial, &rgba8), SLICE, 1);
@@ -124,8 +140,7 @@ static void sub_image_overrun(struct trial *trial)
 {
     struct plain_texture *texture = create_array(trial, &rgba8);
     read_slices(trial, texture, SLICE, 1);
-    if (glGetError() != GL_NO_ERROR)
-        result_skip(trial->result, "sub-image reads are refused");
+    skip_if_refused(trial);
     for (size_t at = (size_t)plain_slice_size_B(texture, LEVEL); at < sizeof trial->found; at++) {
         if (trial->found[at] != GUARD_BYTE)
             result_fail(trial->result, "byte %zu was written", at);
@@ -135,6 +150,14 @@ static void sub_image_overrun(struct trial *trial)
 static void depth_stencil_read(struct trial *trial)
 {
     expect_slices(trial, create_array(trial, &d24s8), SLICE, 1);
+}
+
+static void depth_view_read(struct trial *trial)
+{
+    struct plain_texture *texture = create_array(trial, &d24s8);
+    glGetTextureImage(plain_view(trial, texture, d24s8.internal_format, LEVEL, SLICE), 0, d24s8.format,
+                      d24s8.type, sizeof trial->found, trial->found);
+    plain_expect_found(trial, texture, LEVEL, SLICE, 1);
 }
 
 // Clears one slice through a framebuffer. `bits` is what each of its texels then should hold.
@@ -256,6 +279,31 @@ static void srgb_image_store(struct trial *trial)
     plain_expect_level(trial, texture, LEVEL);
 }
 
+// The second of two fences has no work of its own. It is a race, so the first gets plenty to do.
+static void early_fence(struct trial *trial)
+{
+    const GLsizeiptr size_B = 16 << 20;
+    const GLbitfield access = GL_MAP_READ_BIT | GL_MAP_PERSISTENT_BIT | GL_MAP_COHERENT_BIT;
+    GLuint buffer;
+    glCreateBuffers(1, &buffer);
+    glNamedBufferStorage(buffer, size_B, NULL, access);
+    const volatile GLuint *last = glMapNamedBufferRange(buffer, size_B - 4, 4, access);
+    for (GLuint round = 1; last && round <= FENCE_ROUNDS; round++) {
+        glClearNamedBufferData(buffer, GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT, &round);
+        GLsync fences[2];
+        for (size_t i = 0; i < 2; i++) {
+            fences[i] = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
+            glFlush();
+        }
+        if (glClientWaitSync(fences[1], 0, FENCE_TIMEOUT_NS) != GL_TIMEOUT_EXPIRED && *last != round)
+            result_fail(trial->result, "a buffer still held its old bytes");
+        glFinish();
+        glDeleteSync(fences[0]);
+        glDeleteSync(fences[1]);
+    }
+    glDeleteBuffers(1, &buffer);
+}
+
 struct waiter {
     struct trial *trial;
     GLsync fence;
@@ -302,11 +350,15 @@ static const struct quirk {
     {"cube-faces-at-once", cube_faces_at_once, "a cube transfer fails past one face", "one-cube-face", NULL},
     {"compressed-cube-read", compressed_cube_read, "a compressed cube reads as one face", "one-cube-face",
      NULL},
-    {"sub-image-read", sub_image_read, "a sub-image read is refused or wrong", "whole-level-reads", NULL},
+    {"sub-image-refused", sub_image_refused, "a sub-image read is refused", NULL,
+     "the whole level is then read"},
+    {"sub-image-read", sub_image_read, "a sub-image read is wrong", "whole-level-reads", NULL},
     {"sub-image-overrun", sub_image_overrun, "a sub-image read overruns its output", "whole-level-reads",
      NULL},
     {"depth-stencil-read", depth_stencil_read, "a depth-stencil sub-image read is wrong",
      "whole-level-depth-reads", NULL},
+    {"depth-view-read", depth_view_read, "a read from a depth-stencil view takes the wrong slice", NULL,
+     "depth is read from the parent"},
     {"render-to-view", render_to_view, "rendering to a view of another format is wrong", "no-format-views",
      NULL},
     {"channel-order", channel_order, "red and blue change places", NULL, NULL},
@@ -316,16 +368,18 @@ static const struct quirk {
      "partial blocks go through a buffer"},
     {"partial-block-copy", partial_block_copy, "a texel cannot be copied to a partial block", NULL,
      "partial blocks go through a buffer"},
-    {"depth-stencil-copy", depth_stencil_copy, "a copy of D32F with stencil is wrong",
-     "no-depth-image-copies", NULL},
+    {"depth-stencil-copy", depth_stencil_copy, "a copy of D32F with stencil is wrong", NULL,
+     "this format is copied through a buffer"},
     {"copy-obeys-scissor", copy_obeys_scissor, "an image copy obeys the scissor", "reset-scissor", NULL},
     {"rgtc-volume", rgtc_volume, "there are no 3D textures in BC4", NULL,
      "volumes in BC1 to BC5 are decoded"},
     {"bptc-volume", bptc_volume, "3D textures in BC7 fail", "no-native-bptc-volumes", NULL},
-    {"float-depth-clamp", float_depth_clamp, "an upload clamps float depths", "depth-twin", NULL},
+    {"float-depth-clamp", float_depth_clamp, "an upload clamps float depths", NULL,
+     "a twin buffer, or GL_NV_depth_buffer_float, keeps them"},
     {"transfers-convert", transfers_convert, "pixel transfers change bits", "no-parent-transfers", NULL},
     {"srgb-image-store", srgb_image_store, "an sRGB texture is no shader image", NULL,
      "stores go through an integer view"},
+    {"early-fence", early_fence, "a fence passes before earlier work is done", "double-fences", NULL},
     {"unflushed-fence", unflushed_fence, "a fence that is not flushed never passes", NULL,
      "each fence is flushed"},
 };
