@@ -28,7 +28,7 @@ struct txs_maxwell;
 struct txs_methods {
     enum txs_maxwell_class engine;
     uint32_t offset_B;
-    const uint32_t *values;
+    const uint32_t *values; // Not in a tracked mapping.
     uint32_t count;
     uint32_t step_B; // 4 if the offset grows with each value, 0 if all go to one.
 };
