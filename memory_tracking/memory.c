@@ -177,9 +177,11 @@ void txs_memory_detach(struct txs_memory *memory, struct txs_memory_client *clie
 {
     if (memory->clients)
         LL_DELETE(memory->clients, client);
-    for (uint64_t chunk = 0; chunk < memory->pages.chunk_count; chunk++)
-        if (atomic_load(&memory->pages.chunks[chunk].asked).writes)
+    for (uint64_t chunk = 0; chunk < memory->pages.chunk_count; chunk++) {
+        struct txs_page_masks asked = atomic_load(&memory->pages.chunks[chunk].asked);
+        if (asked.writes)
             derive(memory, chunk, TXS_WHOLE_CHUNK);
+    }
     // A failure is logged, and the next fault on such a page commits again.
     txs_memory_commit(memory);
 }

@@ -24,7 +24,7 @@ char *printable(const char *text)
         gunichar character = g_utf8_get_char_validated(text, -1);
         if (g_unichar_isprint(character)) {
             out += g_unichar_to_utf8(character, out);
-            text = g_utf8_next_char(text);
+            text += g_unichar_to_utf8(character, NULL);
         } else {
             out += g_snprintf(out, sizeof "\\xff", "\\x%02x", (uint8_t)*text++);
         }
