@@ -34,16 +34,18 @@ void ref_fill(void *bytes, size_t size_B, uint64_t seed)
     }
 }
 
-void *ref_garbage(size_t size_B, uint8_t value)
+void *ref_garbage(size_t size_B)
 {
+    // Staging buffers are large and mostly unused, so filling all would be most of a program's cost.
+    enum { FILLED_B = 128 * 1024, JUNK = 0xa5 };
     // Not malloc or calloc, which the tests make fail for the library.
     void *bytes = reallocarray(NULL, REF_MAX(size_B, 1), 1);
     if (!bytes)
         abort();
-    return memset(bytes, value, size_B);
+    return memset(bytes, JUNK, REF_MIN(size_B, FILLED_B));
 }
 
 void *ref_alloc(size_t size_B)
 {
-    return ref_garbage(size_B, 0);
+    return memset(ref_garbage(size_B), 0, size_B);
 }

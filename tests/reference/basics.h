@@ -22,8 +22,8 @@ uint32_t ref_between(uint64_t *state, uint32_t least, uint32_t most);
 bool ref_one_in(uint64_t *state, uint32_t count);
 void ref_fill(void *bytes, size_t size_B, uint64_t seed);
 
-// Memory filled with a byte, or with zeros, to be given to free. They abort if there is none.
-__attribute__((returns_nonnull)) void *ref_garbage(size_t size_B, uint8_t value);
+// Memory with junk in it, or with zeros, to be given to free. They abort if there is none.
+__attribute__((returns_nonnull)) void *ref_garbage(size_t size_B);
 __attribute__((returns_nonnull)) void *ref_alloc(size_t size_B);
 
 #endif

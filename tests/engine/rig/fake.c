@@ -9,8 +9,7 @@
 enum {
     MAX_IDS = 1 << 14,
     MAX_HOST_BUFFERS = 4,
-    POLLS_PER_PASS = 16,
-    GARBAGE = 0xa5
+    POLLS_PER_PASS = 16
 };
 
 #define GATE_PATIENCE_NS (20 * TXS_SECOND_NS)
@@ -68,7 +67,7 @@ static struct fake_object *new_object(struct fake *fake, enum call made_by, uint
 {
     struct fake_object *object = ref_alloc(sizeof *object);
     *object = (struct fake_object){made_by, ++fake->serials, .references = 1, .size_B = size_B};
-    object->bytes = ref_garbage(size_B, GARBAGE);
+    object->bytes = ref_garbage(size_B);
     return object;
 }
 

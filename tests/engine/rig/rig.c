@@ -199,7 +199,7 @@ static enum txs_status guest_poll(struct rig *rig, const void *user)
 static enum txs_status gpu_read(struct rig *rig, struct txs_range range)
 {
     struct ref_box box = ref_line_box(range);
-    uint8_t *actual = ref_garbage(range.size_B, 0xee), *expected = ref_load(&rig->model.memory, &box);
+    uint8_t *actual = ref_garbage(range.size_B), *expected = ref_load(&rig->model.memory, &box);
     enum txs_status status = txs_gpu_read(rig->channel, range, actual);
     if (status == TXS_OK)
         compare_memory(rig, "buffer read", range.address, actual, expected, range.size_B);

@@ -34,12 +34,8 @@ static void run_queued(void *user)
 static enum txs_status submit(struct command_gpu *gpu, const struct command *command)
 {
     struct threaded *threaded = (struct threaded *)gpu;
-    if (command->queue == TXS_QUEUE_WORKER) {
-        // The buffer's ID may be one whose destruction is still queued.
-        if (command->call == CALL_CREATE_BUFFER)
-            runner_drain(render_thread());
+    if (command->queue == TXS_QUEUE_WORKER)
         return command_call(threaded->inner, command);
-    }
     if (command->call == CALL_CREATE_BUFFER || command->call == CALL_WAIT || command->call == CALL_FINISH) {
         struct errand errand = {threaded, *command, TXS_OK};
         runner_post(render_thread(), run_awaited, &errand);
