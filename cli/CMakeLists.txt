@@ -28,5 +28,3 @@ file(CREATE_LINK ${PROJECT_SOURCE_DIR}/tests/traces ${PROJECT_BINARY_DIR}/share/
 if(NOT linked EQUAL 0)
     file(COPY ${PROJECT_SOURCE_DIR}/tests/traces DESTINATION ${PROJECT_BINARY_DIR}/share/texsync)
 endif()
-install(TARGETS texsync-cli DESTINATION bin)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/tests/traces DESTINATION share/texsync)

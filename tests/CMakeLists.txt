@@ -9,6 +9,9 @@ function(texsync_add_test name)
     # Criterion's macros do not pass the strict conversion warnings.
     target_compile_options(test-${name} PRIVATE -Wno-conversion -Wno-cast-qual -Wno-format-nonliteral -Wno-vla)
     target_link_libraries(test-${name} PRIVATE texsync PkgConfig::CRITERION Threads::Threads m ${ARGN})
+    if(TEXSYNC_SANITIZE MATCHES thread)
+        target_sources(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/thread_sanitizer.c)
+    endif()
     add_test(NAME ${name} COMMAND test-${name})
 endfunction()
 

@@ -51,8 +51,8 @@ static void append_summary(GString *html, const struct report *report)
 static void append_picture(GString *html, const char *caption, const char *png)
 {
     if (png)
-        append_markup(html, "<figure><img alt=\"%s\" src=\"data:image/png;base64,%s\">%s</figure>", caption,
-                      png, caption);
+        append_markup(html, "<figure>%s<img alt=\"%s\" src=\"data:image/png;base64,%s\"></figure>", caption,
+                      caption, png);
 }
 
 // The cases whose names start with `prefix`, or if that is NULL, the matrix's findings.
@@ -72,8 +72,8 @@ static void append_list(GString *html, const struct report *report, const char *
             result->name, verdict_name(result->verdict), verdict_meaning(result->verdict),
             symbols[result->verdict], result->name,
             result->detail ? result->detail : verdict_meaning(result->verdict));
-        append_picture(html, "expected", result->expected_png);
-        append_picture(html, "found", result->found_png);
+        for (enum picture_role role = 0; role < PICTURE_COUNT; role++)
+            append_picture(html, picture_name(role), result->pictures[role]);
         g_string_append(html, "</td></tr>\n");
     }
     g_string_append(html, started ? "</table></section>\n" : "");

@@ -114,7 +114,8 @@ static void check_sampled_blocks(struct rig *rig, const struct image *image, str
     uint8_t *expected = rig_allocate(rig, size_B);
     uint8_t *found = rig_allocate(rig, size_B);
     const struct txs_binding plain_binding = {plain.id, .format = plain.desc.format};
-    const struct texel_rect plain_rect = {slice.level, .width_el = rect.width_el, .height_el = rect.height_el};
+    const struct texel_rect plain_rect = {slice.level, .width_el = rect.width_el,
+                                          .height_el = rect.height_el};
     if (!rig_is_fine(rig) ||
         !rig_check(rig, host_sample_rgba8(rig->host, binding, rect, found), "sampling") ||
         !rig_check(rig, host_sample_rgba8(rig->host, &plain_binding, plain_rect, expected), "sampling"))

@@ -6,7 +6,7 @@
 
 #include <gio/gio.h>
 
-#define MAX_BATCH_CASES 1500U
+#define MAX_BATCH_CASES 1000U
 
 // The direct GL call wherever the backend has a fallback, and the compute route even where it is slow.
 static const char direct_routes[] =
@@ -243,17 +243,27 @@ static void run_batches(struct sweep *sweep)
     }
 }
 
-static void plan_batches(struct sweep *sweep)
+static void add_batches(struct sweep *sweep, enum case_kind kind, bool direct)
 {
     const GArray *cases = sweep->cases;
-    for (uint32_t first = 0, end = 0; first < cases->len; first = end) {
-        enum case_kind kind = CASE(cases, first)->kind;
-        while (end < cases->len && end - first < MAX_BATCH_CASES && CASE(cases, end)->kind == kind)
+    for (uint32_t first = 0, end; first < cases->len; first = MAX(end, first + 1)) {
+        for (end = first;
+             end < cases->len && end - first < MAX_BATCH_CASES && CASE(cases, end)->kind == kind;)
             end++;
-        add_batch(sweep, first, end, false);
-        if (kind == CASE_MATRIX && !report_has_routes(sweep->report, direct_routes))
-            add_batch(sweep, first, end, true);
+        if (end > first)
+            add_batch(sweep, first, end, direct);
     }
+}
+
+// The second run comes well after the first, and finds its shaders in the driver's cache.
+static void plan_batches(struct sweep *sweep)
+{
+    add_batches(sweep, CASE_QUIRK, false);
+    add_batches(sweep, CASE_MATRIX, false);
+    add_batches(sweep, CASE_TRACE, false);
+    if (!report_has_routes(sweep->report, direct_routes))
+        add_batches(sweep, CASE_MATRIX, true);
+    add_batches(sweep, CASE_TIMING, false);
 }
 
 static void merge_direct_result(struct result *result, struct result *direct)

@@ -24,6 +24,12 @@ const char *verdict_meaning(enum verdict verdict)
     return verdicts[verdict].meaning;
 }
 
+const char *picture_name(enum picture_role role)
+{
+    static const char *const names[PICTURE_COUNT] = {"expected", "found", "difference"};
+    return names[role];
+}
+
 static void clear_route(void *element)
 {
     struct route_choice *route = element;
@@ -91,8 +97,8 @@ cJSON *result_to_json(const struct result *result)
     add_text(json, "name", result->name);
     add_text(json, "verdict", verdict_name(result->verdict));
     add_text(json, "detail", result->detail);
-    add_text(json, "expected_png", result->expected_png);
-    add_text(json, "found_png", result->found_png);
+    for (enum picture_role role = 0; role < PICTURE_COUNT; role++)
+        add_text(json, picture_name(role), result->pictures[role]);
     return json;
 }
 
@@ -154,8 +160,8 @@ bool result_from_json(const cJSON *json, struct result *result, GError **error)
     result->name = get_text(json, "name", error);
     g_autofree char *verdict = get_text(json, "verdict", error);
     result->detail = get_optional_text(json, "detail", error);
-    result->expected_png = get_optional_text(json, "expected_png", error);
-    result->found_png = get_optional_text(json, "found_png", error);
+    for (enum picture_role role = 0; role < PICTURE_COUNT; role++)
+        result->pictures[role] = get_optional_text(json, picture_name(role), error);
     for (result->verdict = 0; verdict && result->verdict < VERDICT_COUNT; result->verdict++) {
         if (!strcmp(verdict, verdict_name(result->verdict)))
             return !*error;

@@ -16,13 +16,19 @@ enum verdict {
     VERDICT_COUNT,
 };
 
+enum picture_role {
+    PICTURE_EXPECTED,
+    PICTURE_FOUND,
+    PICTURE_DIFFERENCE,
+    PICTURE_COUNT,
+};
+
 // The strings are owned, printable, and NULL where there is nothing to say.
 struct result {
     char *name;
     enum verdict verdict;
     char *detail;
-    char *expected_png; // In base64.
-    char *found_png;
+    char *pictures[PICTURE_COUNT]; // PNG in base64.
 };
 
 struct route_choice {
@@ -56,6 +62,7 @@ void result_clear(struct result *result);
 
 const char *verdict_name(enum verdict verdict);    // As in JSON: "driver-wrong".
 const char *verdict_meaning(enum verdict verdict); // For people.
+const char *picture_name(enum picture_role role);
 struct report *report_new(void);
 void report_free(struct report *report);
 uint32_t report_count(const struct report *report, enum verdict verdict);

@@ -40,10 +40,18 @@ static char *encode_picture(const struct picture *picture)
 
 void result_add_pictures(struct result *result, const struct picture *expected, const struct picture *found)
 {
-    if (result->expected_png)
+    if (result->pictures[PICTURE_EXPECTED])
         return;
-    result->expected_png = encode_picture(expected);
-    result->found_png = encode_picture(found);
+    size_t size_B = txs_format_info(expected->format)->el_size_B;
+    size_t count = (size_t)expected->width_el * expected->height_el;
+    g_autofree uint8_t *marks = g_malloc(count);
+    for (size_t i = 0; i < count; i++)
+        marks[i] =
+            memcmp(expected->texels + i * size_B, found->texels + i * size_B, size_B) != 0 ? UINT8_MAX : 0;
+    result->pictures[PICTURE_EXPECTED] = encode_picture(expected);
+    result->pictures[PICTURE_FOUND] = encode_picture(found);
+    result->pictures[PICTURE_DIFFERENCE] =
+        encode_picture(&(struct picture){TXS_FORMAT_R8_UINT, expected->width_el, expected->height_el, marks});
 }
 
 bool result_expect(struct result *result, const char *what, struct picture expected, const uint8_t *found)
@@ -73,7 +81,7 @@ void result_clear(struct result *result)
 {
     g_free(result->name);
     g_free(result->detail);
-    g_free(result->expected_png);
-    g_free(result->found_png);
+    for (enum picture_role role = 0; role < PICTURE_COUNT; role++)
+        g_free(result->pictures[role]);
     *result = (struct result){0};
 }
