@@ -2,6 +2,8 @@
 #include "gpu/backend_gl/decode.h"
 #include "gpu/backend_gl/private.h"
 
+#include "empty.comp.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -42,6 +44,15 @@ static enum txs_status upload(void *user, const struct txs_region *to, const str
     return txs_gl_check(queue, txs_gl_write_region(queue, storage, to, &place), "uploading");
 }
 
+// When one zink context (Mesa 22.3) reads what another has bound, it keeps a bare pointer to that until its
+// own next dispatch, and crashes there if the object has been deleted meanwhile.
+static enum txs_status run_empty_kernel(struct txs_gl_queue *queue)
+{
+    TXS_TRY(txs_gl_use_kernel(queue, empty_comp, ""));
+    glDispatchCompute(1, 1, 1);
+    return TXS_OK;
+}
+
 static enum txs_status download(void *user, enum txs_queue which, const struct txs_buffer_place *to,
                                 const struct txs_region *from)
 {
@@ -51,7 +62,10 @@ static enum txs_status download(void *user, enum txs_queue which, const struct t
     TXS_TRY(find_ends(user, from, to, &storage, &place));
     TXS_TRY(check_exact(user, storage));
     queue->has_new_downloads = true;
-    return txs_gl_check(queue, txs_gl_read_region(queue, &place, storage, from), "downloading");
+    enum txs_status status = txs_gl_read_region(queue, &place, storage, from);
+    if (status == TXS_OK && which == TXS_QUEUE_WORKER && queue->gl->routes[TXS_GL_EMPTY_KERNEL])
+        status = run_empty_kernel(queue);
+    return txs_gl_check(queue, status, "downloading");
 }
 
 static enum txs_status copy(void *user, const struct txs_region *to, const struct txs_region *from)
@@ -122,9 +136,14 @@ bool txs_gl_has_extension(const char *name)
     return false;
 }
 
+bool txs_gl_string_has(GLenum name, const char *part)
+{
+    const char *string = (const char *)glGetString(name);
+    return string && strstr(string, part);
+}
+
 static void query_limits(struct txs_gl_limits *limits)
 {
-    const char *renderer = (const char *)glGetString(GL_RENDERER);
     *limits = (struct txs_gl_limits){
         .size_px = get_integer(GL_MAX_TEXTURE_SIZE),
         .volume_size_px = get_integer(GL_MAX_3D_TEXTURE_SIZE),
@@ -140,9 +159,11 @@ static void query_limits(struct txs_gl_limits *limits)
         .has_stencil_export = txs_gl_has_extension("GL_ARB_shader_stencil_export"),
         .has_depth_bounds = txs_gl_has_extension("GL_EXT_depth_bounds_test"),
         .has_unclamped_depth = txs_gl_has_extension("GL_NV_depth_buffer_float"),
+        .is_mesa = txs_gl_has_extension("GL_MESA_pack_invert"),
         .is_compatibility = get_integer(GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_COMPATIBILITY_PROFILE_BIT,
         // This decides only speed. Timing a kernel instead would cost such a renderer a long compilation.
-        .is_software = renderer && (strstr(renderer, "llvmpipe") || strstr(renderer, "SwiftShader")),
+        .is_software =
+            txs_gl_string_has(GL_RENDERER, "llvmpipe") || txs_gl_string_has(GL_RENDERER, "SwiftShader"),
     };
     if (txs_gl_has_extension("GL_ARB_texture_filter_anisotropic") ||
         txs_gl_has_extension("GL_EXT_texture_filter_anisotropic"))

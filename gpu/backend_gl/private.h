@@ -38,6 +38,7 @@ enum txs_gl_route_id {
     TXS_GL_DEPTH_IMAGE_COPIES,
     TXS_GL_COMPRESSED_IMAGE_COPIES,
     TXS_GL_NATIVE_MULTISAMPLE,
+    TXS_GL_EMPTY_KERNEL,
     TXS_GL_ROUTE_COUNT,
 };
 
@@ -143,6 +144,7 @@ struct txs_gl_queue {
     struct txs_gl *gl;
     GLenum error;                    // The gravest of this command so far.
     bool host_modes_suspended;       // During this command.
+    bool has_bound_storage;          // Since the last pixel transfer.
     uint32_t changed_state;          // enum txs_gl_state
     struct txs_gl_program *programs; // Uniforms live in programs, so queues do not share them.
     struct {
@@ -189,6 +191,7 @@ struct txs_gl_limits {
     bool has_unclamped_depth;
     bool is_compatibility;
     bool is_software;
+    bool is_mesa;
 };
 
 // Chunks never move, so the worker can look an object up while the main queue adds others.
@@ -218,6 +221,7 @@ static inline uint32_t txs_gl_minify(uint32_t size_px, uint32_t level)
 // backend.c
 
 bool txs_gl_has_extension(const char *name);
+bool txs_gl_string_has(GLenum name, const char *part);
 
 // formats.c
 

@@ -107,8 +107,7 @@ static struct verdict judge_astc(struct txs_gl_lab *lab)
 
 static struct verdict judge_compressed_copies(struct txs_gl_lab *lab)
 {
-    const char *vendor = (const char *)glGetString(GL_VENDOR);
-    if (vendor && strstr(vendor, "Intel"))
+    if (txs_gl_string_has(GL_VENDOR, "Intel"))
         return (struct verdict){false, "the probe is reported to break Intel's driver"};
     return provided(txs_gl_passes(lab, txs_gl_try_copy, some_compressed_format(lab), TXS_TARGET_CUBE),
                     "a copy went wrong");
@@ -180,6 +179,10 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
                         "a copy went wrong");
     case TXS_GL_COMPRESSED_IMAGE_COPIES:
         return judge_compressed_copies(lab);
+    case TXS_GL_EMPTY_KERNEL:
+        if (txs_gl_string_has(GL_RENDERER, "zink"))
+            return (struct verdict){true, "zink may crash without it, and so would a probe"};
+        return (struct verdict){false, "only zink is known to need it"};
     case TXS_GL_NATIVE_MULTISAMPLE:
         return (struct verdict){true, "for each sample count that the driver has"};
     default:

@@ -104,6 +104,7 @@ enum txs_status txs_gl_bind_bytes(struct txs_gl_queue *queue, GLuint binding, GL
                         limits->storage_size_B);
     glBindBufferRange(GL_SHADER_STORAGE_BUFFER, binding, buffer, (GLintptr)begin_B, (GLsizeiptr)size_B);
     queue->changed_state |= TXS_GL_STATE_STORAGE_BUFFERS;
+    queue->has_bound_storage = true;
     *start_B = (uint32_t)(bytes.address - begin_B);
     return TXS_OK;
 }

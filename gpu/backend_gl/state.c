@@ -3,6 +3,7 @@
 
 // GL keeps at most one flag for each kind of error, but a lost context may go on raising its own.
 #define MAX_ERROR_FLAGS 16
+#define STORAGE_BINDINGS 4
 #define MIN_SCRATCH_SIZE_B (256 * TXS_KIB)
 
 void txs_gl_collect_errors(struct txs_gl_queue *queue)
@@ -66,7 +67,16 @@ struct pixel_store {
 
 static void set_pixel_store(struct txs_gl_queue *queue, const struct pixel_store *store, GLuint buffer)
 {
-    txs_gl_suspend_host_modes(queue); // Mesa transfers some formats by drawing.
+    // Mesa transfers some formats by drawing. Elsewhere this would only slow small transfers, by half on
+    // NVIDIA.
+    if (queue->gl->limits.is_mesa)
+        txs_gl_suspend_host_modes(queue);
+    // NVIDIA's driver waits for the GPU at each transfer whose buffer is still bound as shader storage.
+    if (queue->has_bound_storage) {
+        glBindBuffersBase(GL_SHADER_STORAGE_BUFFER, 0, STORAGE_BINDINGS, NULL);
+        queue->changed_state |= TXS_GL_STATE_STORAGE_BUFFERS;
+        queue->has_bound_storage = false;
+    }
     glBindBuffer(store->binding, buffer);
     glPixelStorei(store->alignment, 1);
     for (size_t i = 0; i < TXS_LENGTH(store->zeroed); i++)

@@ -109,6 +109,35 @@ static void *work(void *argument)
     return NULL;
 }
 
+static void *download_once(void *argument)
+{
+    struct txs_region all = image_level(argument, 0);
+    OK(rig.ops->enter_worker(rig.user));
+    image_check(argument, &all, TXS_QUEUE_WORKER, "a clear");
+    rig.ops->leave_worker(rig.user);
+    return NULL;
+}
+
+// The masked clear leaves the first texture bound as an image, and the last download runs a kernel.
+Test(queues, the_worker_outlives_textures_that_it_has_read)
+{
+    static const enum txs_format formats[] = {TXS_FORMAT_R8G8B8A8_UNORM, TXS_FORMAT_R8G8_UNORM,
+                                              TXS_FORMAT_D32_SFLOAT_S8_UINT};
+    const uint8_t red[TXS_MAX_EL_SIZE_B] = {0xff};
+    rig_start(NULL);
+    for (size_t i = 0; i < 4 * TXS_LENGTH(formats); i++) {
+        struct image image = image_create(formats[i % TXS_LENGTH(formats)], TXS_TARGET_2D, 1);
+        struct txs_region all = image_level(&image, 0);
+        if (image.info->family == TXS_FAMILY_COLOR)
+            image_clear(&image, &all, red, red);
+        rig_drain();
+        pthread_t worker;
+        cr_assert_eq(pthread_create(&worker, NULL, download_once, &image), 0);
+        pthread_join(worker, NULL);
+        image_destroy(&image);
+    }
+}
+
 Test(queues, the_worker_downloads_while_the_main_queue_works)
 {
     rig_start(NULL);
