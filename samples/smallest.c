@@ -50,7 +50,7 @@ static void draw(struct txs_gl *gl, struct txs_channel *channel)
     const struct txs_draw call = {.stages = &stage, .stage_count = 1, .colors = &target, .color_count = 1};
     const struct txs_bindings *bound;
     check(txs_prepare_draw(channel, &call, &bound));
-    glCopyImageSubData(txs_gl_name(gl, bound->textures[0]->object), GL_TEXTURE_2D, 0, 0, 0, 0,
+    glCopyImageSubData(txs_gl_name(gl, bound->objects[0]), GL_TEXTURE_2D, 0, 0, 0, 0,
                        txs_gl_name(gl, bound->colors[0].object), GL_TEXTURE_2D, 0, 0, 0, 0, SIDE_PX, SIDE_PX,
                        1);
 }

@@ -138,7 +138,7 @@ static enum txs_status run_draw(const struct gpu *gpu, const struct draw *guest)
         return status;
 
     for (uint32_t i = 0; i < draw.stage_count; i++) {
-        glBindTextureUnit(i, txs_gl_name(gpu->gl, bound->textures[i]->object));
+        glBindTextureUnit(i, txs_gl_name(gpu->gl, bound->objects[i]));
         glBindSampler(i, txs_gl_name(gpu->gl, bound->samplers[i]));
     }
     attach(gpu, GL_COLOR_ATTACHMENT0, &bound->colors[0]);

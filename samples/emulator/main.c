@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #define EXIT_USAGE 2
+#define POLL_MS 50
 
 static atomic_bool failed;
+static atomic_bool finished;
 
 struct emulator {
     struct console console;
@@ -20,11 +22,6 @@ struct emulator {
     sem_t gpu_reported;
     bool gpu_started;
 };
-
-static void ask_to_close(void)
-{
-    SDL_PushEvent(&(SDL_Event){.type = SDL_QUIT});
-}
 
 bool fail(const char *format, ...)
 {
@@ -35,7 +32,7 @@ bool fail(const char *format, ...)
     va_end(arguments);
     fprintf(stderr, "emulator: %s\n", message);
     failed = true;
-    ask_to_close();
+    finished = true;
     return false;
 }
 
@@ -65,7 +62,7 @@ static void *gpu_thread(void *argument)
 static void *guest_thread(void *console)
 {
     game_run(console);
-    ask_to_close();
+    finished = true;
     return NULL;
 }
 
@@ -76,8 +73,10 @@ static void play(struct console *console)
         fail("cannot start the guest thread");
         return;
     }
-    for (SDL_Event event; !failed && SDL_WaitEvent(&event) && event.type != SDL_QUIT;)
-        if (event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_ESCAPE)
+    // This polls: on X11, an event pushed by another thread can fail to wake SDL_WaitEvent.
+    for (SDL_Event event; !finished;)
+        if (SDL_WaitEventTimeout(&event, POLL_MS) &&
+            (event.type == SDL_QUIT || (event.type == SDL_KEYDOWN && event.key.keysym.sym == SDLK_ESCAPE)))
             break;
     // The guest may be in a fault or in a wait. The stop ends either, from this thread, which has no context.
     txs_cache_stop(console->cache);
