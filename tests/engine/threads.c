@@ -177,6 +177,25 @@ SCENE_AGAIN(threads, also_from_a_real_fault, stop_under_a_reader, .cache.timeout
 SCENE_AGAIN(threads, also_if_nobody_pumps, stop_under_a_reader, .cache.timeout_ns = UINT64_MAX,
             .one_context = true)
 
+// A fault handler can only try the instruction again, so the page must be open by then.
+static void fault_while_stopping(void *trap, enum txs_status status)
+{
+    (void)status;
+    txs_memory_access(rig.guest.memory, bytes_at(0, 1), TXS_ACCESS_READ, NULL);
+    *(enum txs_trap *)trap = txs_memory_trap(rig.guest.memory, 0);
+}
+
+// The action runs in the middle of the stop, as a guest on another thread might.
+SCENE(threads, a_fault_in_the_middle_of_a_stop_opens_its_page)
+{
+    enum txs_trap trap = TXS_TRAP_ALL;
+    draw(ONE_PAGE);
+    signal_guest();
+    ASSERT_OK(txs_syncpoint_notify(rig.cache, 0, 2, (struct txs_action){fault_while_stopping, &trap}));
+    txs_cache_stop(rig.cache);
+    cr_assert_eq(trap, TXS_TRAP_NONE);
+}
+
 static void move_page_at_the_gate(void *user)
 {
     fake_await_gate(rig.fake);

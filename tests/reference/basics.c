@@ -37,7 +37,10 @@ void ref_fill(void *bytes, size_t size_B, uint64_t seed)
 void *ref_garbage(size_t size_B)
 {
     // Staging buffers are large and mostly unused, so filling all would be most of a program's cost.
-    enum { FILLED_B = 128 * 1024, JUNK = 0xa5 };
+    enum {
+        FILLED_B = 128 * 1024,
+        JUNK = 0xa5
+    };
     // Not malloc or calloc, which the tests make fail for the library.
     void *bytes = reallocarray(NULL, REF_MAX(size_B, 1), 1);
     if (!bytes)

@@ -162,8 +162,11 @@ static void transfer(const struct fake_device *device, const struct fake_work *w
         move_place(INTO_ROWS, rows, work->from, &command->from.place);
     else
         move_region(INTO_ROWS, rows, work->from, &command->from.region);
-    if (command->call != CALL_UPLOAD && lacks_barrier(device, work->from, &command->from.region))
-        ref_fill(rows.bytes, (size_t)rows.width_B * rows.count, device->barriers);
+    const struct txs_region *from = &command->from.region;
+size_t slice_B = (size_t)rows.width_B * from->height_el;
+for (uint32_t i = 0; i < from->slice_count; i++)
+if (*stored_at(work->from, from->level, from->slice + i) > device->barriers)
+ref_fill(rows.bytes + i * slice_B, slice_B, device->barriers);
     if (command->call == CALL_DOWNLOAD)
         move_place(OUT_OF_ROWS, rows, work->to, &command->to.place);
     else
