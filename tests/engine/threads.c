@@ -28,12 +28,13 @@ static void start_reading(struct reader *reader)
     runner_post(reader->thread, read_page, reader);
 }
 
-// Leaves a reader's flush with its bytes read from the GPU, and not yet written to memory.
-static void hold_a_flush(struct reader *reader)
+// Leaves a reader's flush just after one of the worker's calls: with its download issued, or with its bytes
+// landed and not yet written to memory.
+static void hold_a_flush(struct reader *reader, enum call after)
 {
     draw(ONE_PAGE);
     signal_guest();
-    fake_close_gate(rig.fake, CALL_FINISH, TXS_QUEUE_WORKER);
+    fake_close_gate(rig.fake, after, TXS_QUEUE_WORKER);
     start_reading(reader);
     fake_await_gate(rig.fake);
 }
@@ -49,7 +50,7 @@ SCENE(threads, a_redraw_as_a_flush_ends_is_not_lost)
 {
     static struct reader readers[2];
     uint8_t first[PAGE_B];
-    hold_a_flush(&readers[0]);
+    hold_a_flush(&readers[0], CALL_FINISH);
     start_reading(&readers[1]);
     memcpy(first, rig.model.memory.bytes, PAGE_B);
     draw(ONE_PAGE);
@@ -65,7 +66,7 @@ SCENE(threads, a_redraw_as_a_flush_ends_is_not_lost)
 SCENE(threads, an_unsignalled_redraw_during_a_flush_keeps_its_bytes)
 {
     static struct reader reader;
-    hold_a_flush(&reader);
+    hold_a_flush(&reader, CALL_FINISH);
     draw_to(corner(ONE_PAGE));
     release_flush(&reader);
     check_all_memory();
@@ -74,7 +75,7 @@ SCENE(threads, an_unsignalled_redraw_during_a_flush_keeps_its_bytes)
 SCENE(threads, a_flush_spares_bytes_that_were_taken_meanwhile)
 {
     static struct reader reader;
-    hold_a_flush(&reader);
+    hold_a_flush(&reader, CALL_FINISH);
     gpu_writes(bytes_at(100, 200));
     RUN(REF_GUEST_WRITE, REF_BY_INVALIDATE, {1000, 24});
     draw(texture(2048, TXS_FORMAT_R8_UNORM, 64, 8));
@@ -86,16 +87,67 @@ SCENE(threads, a_flush_spares_bytes_that_were_taken_meanwhile)
 SCENE(threads, a_storage_is_pinned_while_it_is_flushed)
 {
     static struct reader reader;
-    draw(ONE_PAGE);
-    signal_guest();
-    fake_close_gate(rig.fake, CALL_DOWNLOAD, TXS_QUEUE_WORKER);
-    start_reading(&reader);
-    fake_await_gate(rig.fake);
+    hold_a_flush(&reader, CALL_DOWNLOAD);
     draw(rgba8(TXS_MIB, 8, 8));
     ASSERT_OK(txs_cache_set_budget(rig.cache, 1));
     RUN(REF_FRAME);
     release_flush(&reader);
     cr_assert_arr_eq(reader.bytes, rig.model.memory.bytes, PAGE_B);
+}
+
+// The lost bytes wrap from one row to the next, so the reload covers bytes that the slice still owns.
+static void lose_and_reload(void)
+{
+    gpu_writes(bytes_at(ONE_PAGE.pitch_B - 4, 8));
+    signal_guest();
+    sample(ONE_PAGE);
+}
+
+SCENE(threads, a_flush_waits_for_a_reload_into_its_slice, .fake.device_route = true)
+{
+    draw(ONE_PAGE);
+    lose_and_reload();
+    guest_reads(span(ONE_PAGE));
+}
+
+SCENE(threads, a_flush_that_a_reload_overtakes_is_made_again, .fake.device_route = true)
+{
+    static struct reader reader;
+    hold_a_flush(&reader, CALL_DOWNLOAD);
+    lose_and_reload();
+    release_flush(&reader);
+    guest_reads(span(ONE_PAGE));
+}
+
+#define HASHED rgba8(0, 64, 64)
+
+static uint32_t reads_until_store;
+
+static bool store_in_between(void *user, struct txs_range range, struct txs_host_buffer *source)
+{
+    (void)user;
+    (void)range;
+    (void)source;
+    if (reads_until_store && --reads_until_store == 0)
+        guest_writes(span(HASHED));
+    return false;
+}
+
+// The guest stores between two looks at its bytes, and later puts back those that the first look saw.
+SCENE(threads, a_store_during_an_upload_leaves_no_false_hash, .guest_thread = true,
+      .cache.callbacks.make_current = store_in_between)
+{
+    sample(HASHED);
+    for (uint32_t look = 1; look <= 3; look++) {
+        RUN(REF_GUEST_WRITE, .range = span(HASHED), .seed = look);
+        reads_until_store = look;
+        sample(HASHED);
+        reads_until_store = 0;
+        for (int again = 0; again < 4; again++) {
+            RUN(REF_GUEST_WRITE, .range = span(HASHED), .seed = look);
+            sample(HASHED);
+        }
+    }
 }
 
 SCENE(threads, a_merge_during_a_flush_keeps_the_bytes)
@@ -115,7 +167,7 @@ SCENE(threads, a_merge_during_a_flush_keeps_the_bytes)
 SCENE(threads, a_flush_after_a_reset_writes_nothing)
 {
     static struct reader reader;
-    hold_a_flush(&reader);
+    hold_a_flush(&reader, CALL_FINISH);
     ASSERT_OK(txs_cache_reset(rig.cache));
     release_flush(&reader);
     memset(rig.model.memory.bytes, 0, PAGE_B);

@@ -176,7 +176,9 @@ static bool run_one(struct fake *fake, enum txs_queue queue)
     const struct fake_work *work = fake->queues[queue];
     if (!work || (queue == TXS_QUEUE_MAIN && fake->stats.passed_fence >= fake->stall_fence))
         return false;
-    if (!fake->device.is_lost)
+    if (!fake->device.is_lost && queue == TXS_QUEUE_WORKER)
+        fake_execute_beside(&fake->device, work, fake->queues[TXS_QUEUE_MAIN]);
+    else if (!fake->device.is_lost)
         fake_execute(&fake->device, work);
     if (work->command.call == CALL_FENCE)
         fake->stats.passed_fence = work->command.number;

@@ -97,7 +97,7 @@ enum direction {
 
 static struct rows make_rows(uint32_t width_B, uint32_t count)
 {
-    return (struct rows){ref_alloc((size_t)width_B * count), width_B, count};
+    return (struct rows){ref_garbage((size_t)width_B * count), width_B, count};
 }
 
 static struct rows region_rows(const struct fake_object *storage, const struct txs_region *region)
@@ -163,10 +163,10 @@ static void transfer(const struct fake_device *device, const struct fake_work *w
     else
         move_region(INTO_ROWS, rows, work->from, &command->from.region);
     const struct txs_region *from = &command->from.region;
-size_t slice_B = (size_t)rows.width_B * from->height_el;
-for (uint32_t i = 0; i < from->slice_count; i++)
-if (*stored_at(work->from, from->level, from->slice + i) > device->barriers)
-ref_fill(rows.bytes + i * slice_B, slice_B, device->barriers);
+    size_t slice_B = (size_t)rows.width_B * from->height_el;
+    for (uint32_t i = 0; i < from->slice_count; i++)
+        if (*stored_at(work->from, from->level, from->slice + i) > device->barriers)
+            ref_fill(rows.bytes + i * slice_B, slice_B, device->barriers);
     if (command->call == CALL_DOWNLOAD)
         move_place(OUT_OF_ROWS, rows, work->to, &command->to.place);
     else
@@ -251,4 +251,21 @@ void fake_execute(struct fake_device *device, const struct fake_work *work)
         shade(device, work->to, command->job);
     else if (command->call == CALL_BARRIER)
         device->barriers++;
+}
+
+void fake_execute_beside(struct fake_device *device, const struct fake_work *work,
+                         const struct fake_work *queue)
+{
+    struct fake_object torn = *work->from;
+    torn.bytes = memcpy(ref_garbage(torn.size_B), torn.bytes, torn.size_B);
+    for (; queue; queue = queue->next) {
+        if (queue->to != work->from ||
+            (queue->command.call != CALL_UPLOAD && queue->command.call != CALL_COPY))
+            continue;
+        struct rows junk = region_rows(&torn, &queue->command.to.region);
+        move_region(OUT_OF_ROWS, junk, &torn, &queue->command.to.region);
+        free(junk.bytes);
+    }
+    fake_execute(device, &(struct fake_work){work->command, work->to, &torn});
+    free(torn.bytes);
 }

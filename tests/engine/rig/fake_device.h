@@ -57,4 +57,8 @@ const char *fake_find_breach(const struct fake_device *device, const struct fake
 
 void fake_execute(struct fake_device *device, const struct fake_work *work);
 
+// The same for the worker's download, which finds junk wherever a queued transfer may be writing just then.
+void fake_execute_beside(struct fake_device *device, const struct fake_work *work,
+                         const struct fake_work *queue);
+
 #endif
