@@ -70,6 +70,17 @@ SCENE(costs, prefetching_starts_and_stops_with_the_reads, .guest_thread = true)
     ASSERT_COST(READBACKS, ==, 0);
 }
 
+SCENE(costs, a_prefetch_serves_only_its_own_frame)
+{
+    play_frames(4, true);
+    play_frames(20, false);
+    guest_reads(span(TARGET));
+    play_frames(1, false);
+    draw(TARGET);
+    gpu_reads(span(TARGET));
+    check_all_memory();
+}
+
 static void read_with_later_frames_queued(void)
 {
     struct txs_texture_desc exposure = pitch_rgba8(0, 64, 64);

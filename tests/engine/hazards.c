@@ -64,6 +64,15 @@ SCENE_EVERYWHERE(hazards, widths_that_pad_alike_share_their_texels)
     check_all_memory();
 }
 
+SCENE_EVERYWHERE(hazards, one_size_in_other_blocks_is_another_texture)
+{
+    struct txs_texture_desc tall = rgba8(0, 64, 64), flat = tall;
+    flat.block_height_log2 = 0;
+    draw(tall);
+    sample(flat);
+    sample(pitch_rgba8(0, 64, 64));
+}
+
 SCENE_EVERYWHERE(hazards, samples_are_the_texels_of_a_larger_texture)
 {
     struct txs_texture_desc target = rgba8(0, 640, 360), plain = rgba8(0, 1280, 720);

@@ -190,6 +190,17 @@ static void change_levels(struct txs_texture_desc *desc, uint64_t *random)
     desc->level_count = (uint8_t)ref_below(random, desc->levels - desc->first_level + 1U);
 }
 
+// The same size at the same address, laid out otherwise.
+static void change_layout(struct txs_texture_desc *desc, uint64_t *random)
+{
+    if (desc->pitch_B)
+        desc->pitch_B += PITCH_UNIT_B;
+    else if (desc->target == TXS_TARGET_3D && ref_one_in(random, 2))
+        desc->block_depth_log2 = (uint8_t)ref_below(random, 4);
+    else
+        desc->block_height_log2 = (uint8_t)ref_below(random, 3);
+}
+
 // Beside a pitch image, within its rows; or straight after a block-linear one.
 static void move_aside(struct txs_texture_desc *desc, uint64_t *random)
 {
@@ -202,8 +213,8 @@ static void move_aside(struct txs_texture_desc *desc, uint64_t *random)
 static struct txs_texture_desc any_relative(struct txs_texture_desc desc, uint64_t *random)
 {
     static void (*const changes[])(struct txs_texture_desc *, uint64_t *) = {
-        take_slice,    take_slice,  take_level,     move_layers,   change_format,
-        change_format, change_size, change_samples, change_levels, move_aside,
+        take_slice,  take_slice,     take_level,    move_layers,   change_format, change_format,
+        change_size, change_samples, change_levels, change_layout, move_aside,
     };
     do {
         desc.first_level = desc.level_count = 0;
