@@ -16,7 +16,9 @@ function(texsync_add_test name)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
-list(FILTER suites EXCLUDE REGEX /reference/) # The command builds that one.
+if(TARGET texsync-reference) # The command has built that one.
+    list(FILTER suites EXCLUDE REGEX /reference/CMakeLists.txt$)
+endif()
 foreach(suite ${suites})
     cmake_path(GET suite PARENT_PATH folder)
     add_subdirectory(${folder})
