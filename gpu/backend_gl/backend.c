@@ -2,8 +2,6 @@
 #include "gpu/backend_gl/decode.h"
 #include "gpu/backend_gl/private.h"
 
-#include "empty.comp.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -44,15 +42,6 @@ static enum txs_status upload(void *user, const struct txs_region *to, const str
     return txs_gl_check(queue, txs_gl_write_region(queue, storage, to, &place), "uploading");
 }
 
-// When one zink context (Mesa 22.3) reads what another has bound, it keeps a bare pointer to that until its
-// own next dispatch, and crashes there if the object has been deleted meanwhile.
-static enum txs_status run_empty_kernel(struct txs_gl_queue *queue)
-{
-    TXS_TRY(txs_gl_use_kernel(queue, empty_comp, ""));
-    glDispatchCompute(1, 1, 1);
-    return TXS_OK;
-}
-
 static enum txs_status download(void *user, enum txs_queue which, const struct txs_buffer_place *to,
                                 const struct txs_region *from)
 {
@@ -62,9 +51,9 @@ static enum txs_status download(void *user, enum txs_queue which, const struct t
     TXS_TRY(find_ends(user, from, to, &storage, &place));
     TXS_TRY(check_exact(user, storage));
     queue->has_new_downloads = true;
-    enum txs_status status = txs_gl_read_region(queue, &place, storage, from);
-    if (status == TXS_OK && which == TXS_QUEUE_WORKER && queue->gl->routes[TXS_GL_EMPTY_KERNEL])
-        status = run_empty_kernel(queue);
+    enum txs_status status = txs_gl_shuns_shaders(queue) && place.mapping && storage->plan.samples == 1
+                                 ? txs_gl_read_plainly(queue, &place, storage, from)
+                                 : txs_gl_read_region(queue, &place, storage, from);
     return txs_gl_check(queue, status, "downloading");
 }
 

@@ -32,6 +32,7 @@ void txs_gl_define(struct txs_gl_defines *defines, const char *format, ...)
     size_t length = strlen(defines->text);
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it misses va_start in all but its first file.
     vsnprintf(defines->text + length, sizeof defines->text - length, format, arguments);
     va_end(arguments);
 }
@@ -159,8 +160,7 @@ enum txs_status txs_gl_fill(struct txs_gl_queue *queue, struct txs_gl_end to, ui
     return run_move(queue, to, el_size_B, width_el * el_size_B, height_el);
 }
 
-static enum txs_status bind_twin(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
-                                 const struct txs_region *region)
+struct txs_gl_place txs_gl_twin_place(const struct txs_gl_storage *storage, const struct txs_region *region)
 {
     uint32_t el_size_B = storage->info->el_size_B;
     struct txs_region level = txs_gl_level(storage, region->level);
@@ -169,9 +169,7 @@ static enum txs_status bind_twin(struct txs_gl_queue *queue, const struct txs_gl
         .offset_B = (txs_gl_elements_before(storage, region->level) + region->x_el) * el_size_B,
         .plane.row_stride_B = level.width_el * el_size_B,
     };
-    struct txs_gl_place place = txs_gl_place_band(&start, &level, region);
-    return txs_gl_bind_plane(queue, TWIN_BINDING, TWIN_PLANE, &place, region->width_el * el_size_B,
-                             region->height_el);
+    return txs_gl_place_band(&start, &level, region);
 }
 
 enum txs_status txs_gl_convert(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
@@ -192,8 +190,11 @@ enum txs_status txs_gl_convert(struct txs_gl_queue *queue, const struct txs_gl_s
                               guest, region->width_el * storage->info->el_size_B, region->height_el));
     TXS_TRY(txs_gl_bind_plane(queue, to_host ? TO_BINDING : FROM_BINDING, to_host ? TO_PLANE : FROM_PLANE,
                               host, region->width_el * plan->host_el_size_B, region->height_el));
-    if (storage->twin)
-        TXS_TRY(bind_twin(queue, storage, region));
+    if (storage->twin) {
+        struct txs_gl_place twin = txs_gl_twin_place(storage, region);
+        TXS_TRY(txs_gl_bind_plane(queue, TWIN_BINDING, TWIN_PLANE, &twin,
+                                  region->width_el * storage->info->el_size_B, region->height_el));
+    }
     glUniform2ui(SIZE, region->width_el, region->height_el);
     txs_gl_dispatch(txs_div_up32(region->width_el, GROUP_WIDTH),
                     txs_div_up32(region->height_el, GROUP_HEIGHT), 1);

@@ -169,7 +169,8 @@ static enum txs_status read_with(reader *read, struct txs_gl_queue *queue, const
     // A read into client memory waits for the GPU, which the main queue must not do to a real one.
     const struct txs_gl *gl = queue->gl;
     bool may_wait = gl->limits.is_software || queue == &gl->queues[TXS_QUEUE_WORKER];
-    bool to_client = may_wait && gl->routes[TXS_GL_CLIENT_READBACK];
+    // A driver may fill a pixel buffer by a shader of its own.
+    bool to_client = (may_wait && gl->routes[TXS_GL_CLIENT_READBACK]) || txs_gl_shuns_shaders(queue);
     txs_gl_set_pack(queue, to_client ? 0 : to->buffer);
     if (!to_client || to->mapping) {
         uintptr_t address = (to_client ? (uintptr_t)to->mapping : 0) + (uintptr_t)to->offset_B;
@@ -186,27 +187,21 @@ static enum txs_status read_with(reader *read, struct txs_gl_queue *queue, const
 }
 
 // Takes the rows of `wanted` out of those of `wider`.
-static enum txs_status extract(struct txs_gl_queue *queue, const struct txs_gl_place *to,
-                               const struct txs_region *wanted, const struct txs_gl_place *from,
-                               const struct txs_region *wider, uint32_t el_size_B)
+static void extract(const struct txs_gl_place *to, const struct txs_region *wanted,
+                    const struct txs_gl_place *from, const struct txs_region *wider, uint32_t el_size_B)
 {
-    uint32_t width_B = wanted->width_el * el_size_B;
-    struct txs_gl_place rows = *to;
-    rows.plane = (struct txs_plane){.row_stride_B = width_B};
-    struct txs_region slice = *wanted;
-    for (; slice.slice < wanted->slice + wanted->slice_count; slice.slice++) {
-        struct txs_gl_place source = txs_gl_place_band(from, wider, &slice);
-        source.offset_B += (wanted->x_el - wider->x_el) * el_size_B;
-        uint64_t slice_B = (uint64_t)width_B * wanted->height_el;
-        if (wanted->width_el == wider->width_el)
-            glCopyNamedBufferSubData(source.buffer, rows.buffer, (GLintptr)source.offset_B,
-                                     (GLintptr)rows.offset_B, (GLsizeiptr)slice_B);
-        else
-            TXS_TRY(txs_gl_move(queue, txs_gl_in_plane(&rows), txs_gl_in_plane(&source), width_B,
-                                wanted->height_el));
-        rows.offset_B += slice_B;
+    uint32_t run_rows = wanted->width_el == wider->width_el ? wanted->height_el : 1;
+    uint64_t run_B = (uint64_t)wanted->width_el * el_size_B * run_rows;
+    uint64_t to_B = to->offset_B;
+    for (struct txs_region run = *wanted; run.slice < wanted->slice + wanted->slice_count; run.slice++) {
+        for (run.y_el = wanted->y_el; run.y_el < wanted->y_el + wanted->height_el; run.y_el += run_rows) {
+            uint64_t from_B =
+                txs_gl_place_band(from, wider, &run).offset_B + (wanted->x_el - wider->x_el) * el_size_B;
+            glCopyNamedBufferSubData(from->buffer, to->buffer, (GLintptr)from_B, (GLintptr)to_B,
+                                     (GLsizeiptr)run_B);
+            to_B += run_B;
+        }
     }
-    return TXS_OK;
 }
 
 // ARB_get_texture_sub_image lets a read end inside a block only if it spans the level in that direction.
@@ -237,7 +232,8 @@ static enum txs_status read_wider(reader *read, struct txs_gl_queue *queue, cons
     TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_LEVEL, wider->width_el * el_size_B,
                            (uint64_t)wider->height_el * wider->slice_count, &rows));
     TXS_TRY(read_with(read, queue, &rows, storage, wider));
-    return extract(queue, to, wanted, &rows, wider, el_size_B);
+    extract(to, wanted, &rows, wider, el_size_B);
+    return TXS_OK;
 }
 
 enum txs_status txs_gl_read_pixels(struct txs_gl_queue *queue, const struct txs_gl_place *to,

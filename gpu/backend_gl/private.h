@@ -37,8 +37,8 @@ enum txs_gl_route_id {
     TXS_GL_COLOR_IMAGE_COPIES,
     TXS_GL_DEPTH_IMAGE_COPIES,
     TXS_GL_COMPRESSED_IMAGE_COPIES,
+    TXS_GL_WORKER_SHADERS,
     TXS_GL_NATIVE_MULTISAMPLE,
-    TXS_GL_EMPTY_KERNEL,
     TXS_GL_ROUTE_COUNT,
 };
 
@@ -218,6 +218,11 @@ static inline uint32_t txs_gl_minify(uint32_t size_px, uint32_t level)
     return txs_max32(size_px >> level, 1);
 }
 
+static inline bool txs_gl_shuns_shaders(const struct txs_gl_queue *queue)
+{
+    return queue == &queue->gl->queues[TXS_QUEUE_WORKER] && !queue->gl->routes[TXS_GL_WORKER_SHADERS];
+}
+
 // backend.c
 
 bool txs_gl_has_extension(const char *name);
@@ -356,6 +361,7 @@ enum txs_status txs_gl_move(struct txs_gl_queue *queue, struct txs_gl_end to, st
 // Gives each element `bits` where `mask` is set.
 enum txs_status txs_gl_fill(struct txs_gl_queue *queue, struct txs_gl_end to, uint32_t el_size_B,
                             uint32_t width_el, uint32_t height_el, const uint8_t *bits, const uint8_t *mask);
+struct txs_gl_place txs_gl_twin_place(const struct txs_gl_storage *storage, const struct txs_region *region);
 // Between guest bits and host bits, for a region that has a conversion.
 enum txs_status txs_gl_convert(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
                                const struct txs_region *region, const struct txs_gl_place *guest,
@@ -377,13 +383,15 @@ void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                    const struct txs_region *region);
 void txs_gl_detach(const struct txs_gl_queue *queue, const struct txs_gl_storage *storage);
 
-// transfer.c, copy.c, clear.c, spans.c
+// transfer.c, plain_reads.c, copy.c, clear.c, spans.c
 
 // The commands of the backend table, on objects that have been looked up.
 enum txs_status txs_gl_write_region(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *to, const struct txs_gl_place *from);
 enum txs_status txs_gl_read_region(struct txs_gl_queue *queue, const struct txs_gl_place *to,
                                    struct txs_gl_storage *storage, const struct txs_region *from);
+enum txs_status txs_gl_read_plainly(struct txs_gl_queue *queue, const struct txs_gl_place *to,
+                                    struct txs_gl_storage *storage, const struct txs_region *from);
 enum txs_status txs_gl_copy_region(struct txs_gl_queue *queue, struct txs_gl_storage *to_storage,
                                    const struct txs_region *to, struct txs_gl_storage *from_storage,
                                    const struct txs_region *from);

@@ -179,11 +179,13 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
                         "a copy went wrong");
     case TXS_GL_COMPRESSED_IMAGE_COPIES:
         return judge_compressed_copies(lab);
-    case TXS_GL_EMPTY_KERNEL:
+    case TXS_GL_WORKER_SHADERS:
         if (txs_gl_string_has(GL_RENDERER, "zink"))
-            return (struct verdict){true, "zink may crash without it, and so would a probe"};
-        return (struct verdict){false, "only zink is known to need it"};
+            return (struct verdict){false, "zink may crash on them, and so would a probe"};
+        return (struct verdict){true, "only zink is known to crash on them"};
     case TXS_GL_NATIVE_MULTISAMPLE:
+        if (lab->gl->params.bind_worker_context && !lab->gl->routes[TXS_GL_WORKER_SHADERS])
+            return (struct verdict){false, "the worker would need a shader to read samples"};
         return (struct verdict){true, "for each sample count that the driver has"};
     default:
         return on_hardware(lab);

@@ -124,7 +124,7 @@ ON_BOTH_ROUTES(every_target)
 
 Test(exact, every_format_with_samples)
 {
-    start_hostile(NULL);
+    start_hostile("native-multisample");
     for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_BC1_RGB_UNORM; format++)
         exercise(format, format % 2 ? TXS_TARGET_2D : TXS_TARGET_2D_ARRAY, 4);
 }

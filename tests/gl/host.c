@@ -9,7 +9,7 @@ static const char cover[] = "#version 450\nvoid main() { gl_Position = vec4(gl_V
 
 static void start(void)
 {
-    rig_start(NULL);
+    rig_start("native-multisample");
 }
 
 TestSuite(host, .init = start, .fini = rig_stop);

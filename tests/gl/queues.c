@@ -118,17 +118,18 @@ static void *download_once(void *argument)
     return NULL;
 }
 
-// The masked clear leaves the first texture bound as an image, and the last download runs a kernel.
-Test(queues, the_worker_outlives_textures_that_it_has_read)
+// The masked clear leaves the first texture bound as an image. The others need converting.
+Test(queues, a_worker_without_shaders_outlives_the_textures_that_it_reads)
 {
-    static const enum txs_format formats[] = {TXS_FORMAT_R8G8B8A8_UNORM, TXS_FORMAT_R8G8_UNORM,
+    static const enum txs_format formats[] = {TXS_FORMAT_R8G8B8A8_UNORM, TXS_FORMAT_R4G4_UNORM,
+                                              TXS_FORMAT_X8_D24_UNORM, TXS_FORMAT_D32_SFLOAT,
                                               TXS_FORMAT_D32_SFLOAT_S8_UINT};
     const uint8_t red[TXS_MAX_EL_SIZE_B] = {0xff};
-    rig_start(NULL);
+    rig_start("no-worker-shaders,depth-twin");
     for (size_t i = 0; i < 4 * TXS_LENGTH(formats); i++) {
         struct image image = image_create(formats[i % TXS_LENGTH(formats)], TXS_TARGET_2D, 1);
         struct txs_region all = image_level(&image, 0);
-        if (image.info->family == TXS_FAMILY_COLOR)
+        if (image.desc.format == formats[0])
             image_clear(&image, &all, red, red);
         rig_drain();
         pthread_t worker;
