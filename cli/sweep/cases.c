@@ -77,15 +77,21 @@ static bool can_exist(enum txs_format format, const struct shape *shape)
     return txs_layout_init(&layout, &desc, NULL) == TXS_OK;
 }
 
-static void add_matrix(GArray *cases, char *const *filters)
+bool has_direct_run(enum operation operation)
+{
+    return operation == OPERATION_READBACK || operation == OPERATION_COPY || operation == OPERATION_COMPUTE;
+}
+
+static void add_matrix(GArray *cases, char *const *filters, bool with_direct_run)
 {
     for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_COUNT; format++) {
         for (uint32_t shape = 0; shape < SHAPE_COUNT; shape++) {
-            for (enum operation operation = 0;
-                 operation < OPERATION_COUNT && can_exist(format, &shapes[shape]); operation++)
-                add(cases, filters,
-                    (struct sweep_case){matrix_case_name(operation, format, shape), CASE_MATRIX, shape,
-                                        operation, format, NULL});
+            for (enum operation operation = 0; operation < OPERATION_COUNT; operation++) {
+                if (has_direct_run(operation) == with_direct_run && can_exist(format, &shapes[shape]))
+                    add(cases, filters,
+                        (struct sweep_case){matrix_case_name(operation, format, shape), CASE_MATRIX, shape,
+                                            operation, format, NULL});
+            }
         }
     }
 }
@@ -137,7 +143,8 @@ GArray *list_cases(char *const *filters, const char *trace_folder)
     for (uint32_t i = 0; quirk_name(i); i++)
         add(cases, filters,
             (struct sweep_case){g_strconcat("quirk/", quirk_name(i), NULL), CASE_QUIRK, .index = i});
-    add_matrix(cases, filters);
+    add_matrix(cases, filters, true);
+    add_matrix(cases, filters, false);
     if (trace_folder)
         add_trace_folders(cases, filters, trace_folder);
     for (uint32_t i = 0; timing_name(i); i++)

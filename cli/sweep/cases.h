@@ -50,6 +50,8 @@ struct sweep_case {
 GArray *list_cases(char *const *filters, const char *trace_folder);
 bool case_matches(const char *name, const char *filter);
 const char *operation_name(enum operation operation);
+// Whether it also runs without fallbacks. The others make the same GL calls, and cost many shaders.
+bool has_direct_run(enum operation operation);
 char *matrix_case_name(enum operation operation, enum txs_format format, uint32_t shape);
 bool is_matrix_case(const char *name);
 

@@ -139,12 +139,17 @@ static void check_sampled(struct rig *rig, const struct image *image, struct txs
     (compressed ? check_sampled_blocks : check_sampled_bits)(rig, image, slice, binding, rect);
 }
 
-// A shader is the witness, so that an upload and a download cannot hide each other's fault.
+// A shader is the witness, so that an upload and a download cannot hide each other's fault. Blocks that the
+// driver holds are sampled in try_view alone: a software renderer compiles a decoder for each target.
 static void try_upload(struct rig *rig, struct txs_storage_desc desc)
 {
     struct image image = create_filled(rig, desc, true);
     for (struct txs_region slice = {0}; next_slice(rig, &image, &slice);)
         image_upload(rig, &image, part_of(slice), random_rows(rig, &image, part_of(slice), true));
+    if (image.info->block_width_px > 1 && !(image.traits.flags & TXS_STORAGE_DECODED)) {
+        check_levels(rig, &image);
+        return;
+    }
     const struct txs_binding binding = {image.id, .format = desc.format};
     for (struct txs_region slice = {0}; next_slice(rig, &image, &slice);)
         check_sampled(rig, &image, slice, &binding, slice.level, slice.slice);
@@ -153,6 +158,7 @@ static void try_upload(struct rig *rig, struct txs_storage_desc desc)
 static void check_each_way(struct rig *rig, const struct image *image)
 {
     check_levels(rig, image);
+    image_check_download(rig, image, part_of(image_level(image, 0)));
     for (struct txs_region slice = {0}; next_slice(rig, image, &slice);) {
         image_check_download(rig, image, slice);
         image_check_download(rig, image, part_of(slice));
@@ -162,6 +168,8 @@ static void check_each_way(struct rig *rig, const struct image *image)
 static void try_readback(struct rig *rig, struct txs_storage_desc desc)
 {
     struct image image = create_filled(rig, desc, false);
+    struct txs_region across_slices = part_of(image_level(&image, 0));
+    image_upload(rig, &image, across_slices, random_rows(rig, &image, across_slices, false));
     if (holds_guest_bits(rig, &image))
         check_each_way(rig, &image);
 }

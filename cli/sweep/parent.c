@@ -1,7 +1,7 @@
 // Runs cases in batches, each in a child process. After a crash or a hang, a new child takes up the rest.
 //
-// The matrix runs twice: as the backend would, and with its fallbacks switched off. A case that fails only
-// the second time is the driver's fault.
+// Transfers and copies run twice: as the backend would, and with its fallbacks switched off. A case that
+// fails only the second time is the driver's fault.
 #include "cases.h"
 
 #include <gio/gio.h>
@@ -243,12 +243,17 @@ static void run_batches(struct sweep *sweep)
     }
 }
 
+static bool belongs(const struct sweep_case *which, enum case_kind kind, bool direct)
+{
+    return which->kind == kind && (!direct || has_direct_run(which->operation));
+}
+
 static void add_batches(struct sweep *sweep, enum case_kind kind, bool direct)
 {
     const GArray *cases = sweep->cases;
     for (uint32_t first = 0, end; first < cases->len; first = MAX(end, first + 1)) {
         for (end = first;
-             end < cases->len && end - first < MAX_BATCH_CASES && CASE(cases, end)->kind == kind;)
+             end < cases->len && end - first < MAX_BATCH_CASES && belongs(CASE(cases, end), kind, direct);)
             end++;
         if (end > first)
             add_batch(sweep, first, end, direct);

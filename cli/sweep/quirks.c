@@ -123,6 +123,21 @@ static void compressed_cube_read(struct trial *trial)
     expect_slices(trial, plain_create(trial, &bc4, GL_TEXTURE_CUBE_MAP), 0, PLAIN_SLICES);
 }
 
+// One block into each face, by one call.
+static void compressed_cube_part(struct trial *trial)
+{
+    enum {
+        BLOCK_SIZE_B = 8
+    };
+    struct plain_texture *cube = plain_create(trial, &bc4, GL_TEXTURE_CUBE_MAP);
+    random_elements(trial->found, sizeof trial->found, bc4.guest, 0, true);
+    glCompressedTextureSubImage3D(cube->name, LEVEL, 0, 0, 0, 4, 4, PLAIN_SLICES, bc4.internal_format,
+                                  PLAIN_SLICES * BLOCK_SIZE_B, trial->found);
+    for (GLint face = 0; face < PLAIN_SLICES; face++)
+        memcpy(plain_slice(cube, LEVEL, face), trial->found + face * BLOCK_SIZE_B, BLOCK_SIZE_B);
+    plain_expect_level(trial, cube, LEVEL);
+}
+
 // The error fails the trial.
 static void sub_image_refused(struct trial *trial)
 {
@@ -350,6 +365,8 @@ static const struct quirk {
     {"cube-faces-at-once", cube_faces_at_once, "a cube transfer fails past one face", "one-cube-face", NULL},
     {"compressed-cube-read", compressed_cube_read, "a compressed cube reads as one face", "one-cube-face",
      NULL},
+    {"compressed-cube-part", compressed_cube_part, "an upload to part of several compressed faces is wrong",
+     "one-cube-face", NULL},
     {"sub-image-refused", sub_image_refused, "a sub-image read is refused", NULL,
      "the whole level is then read"},
     {"sub-image-read", sub_image_read, "a sub-image read is wrong", "whole-level-reads", NULL},
