@@ -16,6 +16,11 @@
 #define GPU_BASE 0x40000000U // Where the GPU sees guest memory.
 #define TARGET_B 0x10000U    // The texture is at 0.
 
+static void explain(void *user, enum txs_status id, const char *message)
+{
+    fprintf(user, "texsync: %s: %s\n", txs_status_text(id), message);
+}
+
 static void check(enum txs_status status)
 {
     if (status != TXS_OK) {
@@ -62,12 +67,13 @@ int main(void)
     struct txs_cache *cache;
     struct txs_space *space;
     struct txs_channel *channel;
+    const struct txs_log log = {explain, stderr};
     open_context();
-    check(txs_tracker_create(&(struct txs_tracker_params){.size_B = MEMORY_B}, &tracker));
+    check(txs_tracker_create(&(struct txs_tracker_params){.size_B = MEMORY_B, .log = log}, &tracker));
     struct txs_memory *memory = txs_tracker_memory(tracker);
-    check(txs_gl_create(&(struct txs_gl_params){0}, &gl));
-    check(txs_cache_create(&(struct txs_cache_params){.memory = memory, .backend = txs_gl_backend(gl)},
-                           &cache));
+    check(txs_gl_create(&(struct txs_gl_params){.log = log}, &gl));
+    const struct txs_cache_params params = {.memory = memory, .backend = txs_gl_backend(gl), .log = log};
+    check(txs_cache_create(&params, &cache));
     check(txs_space_create(memory, &space));
     check(txs_space_map(space, (struct txs_range){GPU_BASE, MEMORY_B}, 0, TXS_KIND_BLOCK_LINEAR));
     check(txs_channel_create(cache, space, &channel));
