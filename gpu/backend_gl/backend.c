@@ -94,15 +94,18 @@ static enum txs_status barrier(void *user)
 
 static enum txs_status enter_worker(void *user)
 {
-    const struct txs_gl_params *params = &((struct txs_gl *)user)->params;
+    struct txs_gl *gl = user;
+    const struct txs_gl_params *params = &gl->params;
     if (!params->bind_worker_context(params->user, true))
         return txs_fail(&params->log, TXS_ERR_BACKEND, "the host could not bind the worker's OpenGL context");
+    txs_gl_note_worker(&gl->fences, true);
     return TXS_OK;
 }
 
 static void leave_worker(void *user)
 {
     struct txs_gl *gl = user;
+    txs_gl_note_worker(&gl->fences, false);
     txs_gl_release_queue(&gl->queues[TXS_QUEUE_WORKER]);
     gl->params.bind_worker_context(gl->params.user, false);
 }

@@ -62,6 +62,23 @@ static void drop_oldest(struct txs_gl_fences *fences, uint32_t count)
             fences->pending.count * sizeof *fences->pending.items);
 }
 
+static void forget_all(struct txs_gl_fences *fences)
+{
+    drop_oldest(fences, fences->pending.count);
+    fences->passed = fences->latest = 0;
+    fences->abandoned = false;
+}
+
+// The next cache counts from 1, and its worker may wait for a fence that a render thread has yet to make.
+void txs_gl_note_worker(struct txs_gl_fences *fences, bool enters)
+{
+    pthread_mutex_lock(&fences->lock);
+    if (enters && fences->abandoned)
+        forget_all(fences);
+    fences->abandoned = !enters && fences->latest;
+    pthread_mutex_unlock(&fences->lock);
+}
+
 void txs_gl_release_fences(struct txs_gl_fences *fences)
 {
     drop_oldest(fences, fences->pending.count);
@@ -92,10 +109,8 @@ enum txs_status txs_gl_fence(void *user, uint64_t number)
     TXS_TRY(txs_gl_check(queue, TXS_OK, "making a fence"));
 
     pthread_mutex_lock(&fences->lock);
-    if (number <= fences->latest) { // Another cache has begun to count.
-        drop_oldest(fences, fences->pending.count);
-        fences->passed = fences->latest = 0;
-    }
+    if (number <= fences->latest) // Another cache has begun to count.
+        forget_all(fences);
     retire(fences);
     enum txs_status status = TXS_PUSH(&fences->pending, (struct txs_gl_fence){sync, number});
     if (status == TXS_OK)

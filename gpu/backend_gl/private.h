@@ -171,6 +171,7 @@ struct txs_gl_fences {
     } pending; // Oldest first.
     uint64_t latest;
     uint64_t passed;
+    bool abandoned; // A worker has left since the numbers began, so they are those of a cache that has ended.
     GLsync awaited; // By the worker, so it must not be deleted yet.
 };
 
@@ -421,6 +422,7 @@ enum txs_status txs_gl_resample(void *user, const struct txs_buffer_place *to,
 
 void txs_gl_delete_sync(struct txs_gl_sync *sync);
 void txs_gl_init_fences(struct txs_gl_fences *fences);
+void txs_gl_note_worker(struct txs_gl_fences *fences, bool enters);
 void txs_gl_release_fences(struct txs_gl_fences *fences);
 enum txs_status txs_gl_fence(void *user, uint64_t number);
 enum txs_status txs_gl_wait(void *user, enum txs_queue queue, uint64_t number, uint64_t timeout_ns);

@@ -90,19 +90,21 @@ Test(queues, a_fence_after_a_flush_covers_earlier_work)
 
 struct errand {
     struct image images[5];
-    uint64_t ready; // The fence after which the images are complete.
+    pthread_barrier_t entered;
 };
 
 static void *work(void *argument)
 {
-    const struct errand *errand = argument;
+    struct errand *errand = argument;
     OK(rig.ops->enter_worker(rig.user));
-    OK(CALL(wait, TXS_QUEUE_WORKER, errand->ready, RIG_TIMEOUT_NS));
+    cr_expect_eq(CALL(wait, TXS_QUEUE_WORKER, 1, 0), TXS_ERR_TIMEOUT, "an earlier cache's fences count");
+    pthread_barrier_wait(&errand->entered);
+    OK(CALL(wait, TXS_QUEUE_WORKER, 1, RIG_TIMEOUT_NS));
     for (size_t i = 0; i < TXS_LENGTH(errand->images); i++) {
         struct txs_region all = image_level(&errand->images[i], 0);
         image_check(&errand->images[i], &all, TXS_QUEUE_WORKER, "a fence");
     }
-    for (uint64_t number = errand->ready; number <= LAST_FENCE; number++)
+    for (uint64_t number = 1; number <= LAST_FENCE; number++)
         OK(CALL(wait, TXS_QUEUE_WORKER, number, RIG_TIMEOUT_NS));
     cr_expect_eq(CALL(wait, TXS_QUEUE_WORKER, LAST_FENCE + 1, 1000), TXS_ERR_TIMEOUT);
     rig.ops->leave_worker(rig.user);
@@ -116,6 +118,13 @@ static void *download_once(void *argument)
     image_check(argument, &all, TXS_QUEUE_WORKER, "a clear");
     rig.ops->leave_worker(rig.user);
     return NULL;
+}
+
+static void read_as_worker(struct image *image)
+{
+    pthread_t worker;
+    cr_assert_eq(pthread_create(&worker, NULL, download_once, image), 0);
+    pthread_join(worker, NULL);
 }
 
 // The masked clear leaves the first texture bound as an image. The others need converting.
@@ -132,9 +141,7 @@ Test(queues, a_worker_without_shaders_outlives_the_textures_that_it_reads)
         if (image.desc.format == formats[0])
             image_clear(&image, &all, red, red);
         rig_drain();
-        pthread_t worker;
-        cr_assert_eq(pthread_create(&worker, NULL, download_once, &image), 0);
-        pthread_join(worker, NULL);
+        read_as_worker(&image);
         image_destroy(&image);
     }
 }
@@ -149,9 +156,12 @@ Test(queues, the_worker_downloads_while_the_main_queue_works)
                    image_create(TXS_FORMAT_D32_SFLOAT_S8_UINT, TXS_TARGET_2D_ARRAY, 1),
                    image_create(TXS_FORMAT_BC5_UNORM, TXS_TARGET_2D, 1)},
     };
-    errand.ready = rig.fence + 1;
+    read_as_worker(&errand.images[0]); // As an earlier cache would have.
+    rig.fence = 0;
+    pthread_barrier_init(&errand.entered, NULL, 2);
     pthread_t worker;
     cr_assert_eq(pthread_create(&worker, NULL, work, &errand), 0);
+    pthread_barrier_wait(&errand.entered);
     while (rig.fence < LAST_FENCE) {
         OK(CALL(fence, ++rig.fence));
         OK(CALL(create_sampler, 100 * rig.fence, &(struct txs_sampler_desc){0})); // The table grows.
