@@ -1,5 +1,4 @@
-// The smallest embedding: the guest stores a texture, the GPU copies it to a target, and the guest loads
-// that.
+// The smallest embedding: the guest stores a texture, the GPU copies it, and the guest loads the copy.
 #include <texsync/gl.h>
 #include <texsync/texsync.h>
 #include <texsync/tracker.h>
