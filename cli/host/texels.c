@@ -99,7 +99,7 @@ static GLuint make_staging(const struct slice *slice)
     return staging;
 }
 
-// A fetch gives a float, which llvmpipe rounds too coarsely for 24 bits, and NVIDIA downloads the wrong
+// A fetch gives a float, which llvmpipe rounds too coarsely for 24 bits, and NVIDIA can download the wrong
 // layer from a depth view. A blit has neither fault.
 static void download_depth24(const struct slice *slice)
 {

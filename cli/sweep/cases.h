@@ -3,6 +3,7 @@
 #define CLI_SWEEP_CASES_H
 
 #include "report.h"
+#include "worker.h"
 
 enum operation {
     OPERATION_UPLOAD,
@@ -57,7 +58,8 @@ bool is_matrix_case(const char *name);
 
 // operations.c, quirks.c, timings.c. A result starts as passed. Names are NULL past the last.
 
-void run_operation(struct host *host, const struct sweep_case *which, struct result *result);
+void run_operation(struct host *host, struct worker *worker, const struct sweep_case *which,
+                   struct result *result);
 const char *quirk_name(uint32_t index);
 void run_quirk(struct host *host, const struct report *driver, uint32_t index, struct result *result);
 const char *timing_name(uint32_t index);

@@ -69,16 +69,18 @@ static struct report *describe_driver(struct host *host)
     return report;
 }
 
-static void run_case(struct host *host, const struct report *driver, const struct sweep_case *which,
-                     const struct sweep_options *options, struct notes *notes)
+static void run_case(struct host *host, struct worker *worker, const struct report *driver,
+                     const struct sweep_case *which, const struct sweep_options *options, struct notes *notes)
 {
     struct result result = {g_strdup(which->name), .verdict = VERDICT_PASSED};
     notes->result = &result;
     notes->text[0] = '\0';
+    if (which->kind != CASE_MATRIX)
+        worker_stop(worker);
     if (which->kind == CASE_QUIRK)
         run_quirk(host, driver, which->index, &result);
     else if (which->kind == CASE_MATRIX)
-        run_operation(host, which, &result);
+        run_operation(host, worker, which, &result);
     else if (which->kind == CASE_TRACE)
         run_trace(host, which->path, options->explicit_access, notes);
     else
@@ -108,8 +110,10 @@ enum exit_status run_child(const GArray *cases, uint32_t first, uint32_t end,
     }
     struct report *driver = describe_driver(host);
     send(report_to_json(driver));
+    struct worker worker = {.backend = txs_gl_backend(host_gl(host))};
     for (uint32_t i = first; i < MIN(end, cases->len); i++)
-        run_case(host, driver, CASE(cases, i), options, &notes);
+        run_case(host, &worker, driver, CASE(cases, i), options, &notes);
+    worker_stop(&worker);
     report_free(driver);
     host_close(&host);
     return EXIT_PASSED;

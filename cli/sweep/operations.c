@@ -340,22 +340,18 @@ static void try_compute(struct rig *rig, struct txs_storage_desc desc)
     check_levels(rig, &to);
 }
 
-struct worker {
+struct fenced_read {
     struct rig *rig;
     const struct image *image;
 };
 
-static void *read_as_worker(void *argument)
+static void read_after_fence(void *argument)
 {
-    struct rig *rig = ((struct worker *)argument)->rig;
-    if (!rig_check(rig, rig->ops->enter_worker(rig->backend), "binding the shared context"))
-        return NULL;
-    rig->queue = TXS_QUEUE_WORKER;
+    const struct fenced_read *read = argument;
+    struct rig *rig = read->rig;
     rig_check(rig, rig->ops->wait(rig->backend, rig->queue, 1, RIG_TIMEOUT_NS),
               "waiting on the shared context");
-    check_each_way(rig, ((struct worker *)argument)->image);
-    rig->ops->leave_worker(rig->backend);
-    return NULL;
+    check_each_way(rig, read->image);
 }
 
 // The main context stays idle after its fence, as when the GPU thread waits for the guest.
@@ -366,16 +362,17 @@ static void try_fence(struct rig *rig, struct txs_storage_desc desc)
         result_skip(rig->result, "there is no shared context");
     if (!holds_guest_bits(rig, &image) || !rig_check(rig, rig->ops->fence(rig->backend, 1), "making a fence"))
         return;
-    run_on_thread(rig->result, read_as_worker, &(struct worker){rig, &image});
+    rig_as_worker(rig, read_after_fence, &(struct fenced_read){rig, &image});
 }
 
-void run_operation(struct host *host, const struct sweep_case *which, struct result *result)
+void run_operation(struct host *host, struct worker *worker, const struct sweep_case *which,
+                   struct result *result)
 {
     static void (*const operations[OPERATION_COUNT])(struct rig *, struct txs_storage_desc) = {
         try_upload, try_readback, try_view, try_copy, try_compute, try_fence,
     };
     struct rig rig;
-    rig_open(&rig, host, host_gl(host), BUFFER_SIZE_B, result);
+    rig_open(&rig, host, worker, BUFFER_SIZE_B, result);
     operations[which->operation](&rig, describe_texture(which->format, &shapes[which->index]));
     rig_close(&rig);
 }

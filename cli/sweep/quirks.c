@@ -170,9 +170,11 @@ static void depth_stencil_read(struct trial *trial)
 static void depth_view_read(struct trial *trial)
 {
     struct plain_texture *texture = create_array(trial, &d24s8);
-    glGetTextureImage(plain_view(trial, texture, d24s8.internal_format, LEVEL, SLICE), 0, d24s8.format,
-                      d24s8.type, sizeof trial->found, trial->found);
-    plain_expect_found(trial, texture, LEVEL, SLICE, 1);
+    for (GLint level = 0; level <= LEVEL; level++) {
+        GLuint view = plain_view(trial, texture, d24s8.internal_format, (GLuint)level, SLICE);
+        glGetTextureImage(view, 0, d24s8.format, d24s8.type, sizeof trial->found, trial->found);
+        plain_expect_found(trial, texture, level, SLICE, 1);
+    }
 }
 
 // Clears one slice through a framebuffer. `bits` is what each of its texels then should hold.
@@ -320,29 +322,26 @@ static void early_fence(struct trial *trial)
 }
 
 struct waiter {
-    struct trial *trial;
     GLsync fence;
+    GLenum state;
 };
 
-static void *wait_on_shared_context(void *argument)
+static void wait_for_fence(void *argument)
 {
     struct waiter *waiter = argument;
-    if (!host_bind_shared_context(waiter->trial->host, true)) {
-        result_skip(waiter->trial->result, "there is no shared context");
-        return NULL;
-    }
-    GLenum state = glClientWaitSync(waiter->fence, 0, FENCE_TIMEOUT_NS);
-    if (state != GL_ALREADY_SIGNALED && state != GL_CONDITION_SATISFIED)
-        result_fail(waiter->trial->result, "the wait timed out");
-    host_bind_shared_context(waiter->trial->host, false);
-    return NULL;
+    waiter->state = glClientWaitSync(waiter->fence, 0, FENCE_TIMEOUT_NS);
 }
 
 static void unflushed_fence(struct trial *trial)
 {
+    struct worker worker = {.backend = txs_gl_backend(host_gl(trial->host))};
     create_array(trial, &rgba8);
-    struct waiter waiter = {trial, glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0)};
-    run_on_thread(trial->result, wait_on_shared_context, &waiter);
+    struct waiter waiter = {.fence = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0)};
+    if (!worker.backend->ops.enter_worker || worker_run(&worker, wait_for_fence, &waiter) != TXS_OK)
+        result_skip(trial->result, "there is no shared context");
+    else if (waiter.state != GL_ALREADY_SIGNALED && waiter.state != GL_CONDITION_SATISFIED)
+        result_fail(trial->result, "the wait timed out");
+    worker_stop(&worker);
     glDeleteSync(waiter.fence);
 }
 

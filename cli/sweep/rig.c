@@ -1,19 +1,8 @@
 #include "rig.h"
 #include "trace/trace.h"
 
-#include <pthread.h>
-
 // A multiple of every element size, as the backend table asks of offsets.
 #define OFFSET_UNIT_B 48U
-
-void run_on_thread(struct result *result, void *(*run)(void *argument), void *argument)
-{
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, run, argument) == 0)
-        pthread_join(thread, NULL);
-    else
-        result_fail(result, "cannot start a thread");
-}
 
 bool rig_is_fine(const struct rig *rig)
 {
@@ -44,11 +33,11 @@ struct rig_buffer rig_make_buffer(struct rig *rig, enum txs_buffer_kind kind)
     return (struct rig_buffer){rig->last_id, mapping};
 }
 
-void rig_open(struct rig *rig, struct host *host, const struct txs_gl *gl, uint64_t buffer_size_B,
+void rig_open(struct rig *rig, struct host *host, struct worker *worker, uint64_t buffer_size_B,
               struct result *result)
 {
-    const struct txs_backend *backend = txs_gl_backend(gl);
-    *rig = (struct rig){host, &backend->ops, backend->user, result, .buffer_size_B = buffer_size_B};
+    const struct txs_backend *backend = worker->backend;
+    *rig = (struct rig){host, &backend->ops, backend->user, result, worker, .buffer_size_B = buffer_size_B};
     rig->seed = g_str_hash(result->name);
     rig->allocations = g_ptr_array_new_with_free_func(g_free);
     rig->upload = rig_make_buffer(rig, TXS_BUFFER_UPLOAD);
@@ -66,6 +55,13 @@ void rig_finish(struct rig *rig)
 {
     if (rig_is_fine(rig))
         rig_check(rig, rig->ops->finish(rig->backend, rig->queue, RIG_TIMEOUT_NS), "waiting for the GPU");
+}
+
+void rig_as_worker(struct rig *rig, void (*run)(void *argument), void *argument)
+{
+    rig->queue = TXS_QUEUE_WORKER;
+    rig_check(rig, worker_run(rig->worker, run, argument), "binding the shared context");
+    rig->queue = TXS_QUEUE_MAIN;
 }
 
 struct txs_region image_level(const struct image *image, uint32_t level)

@@ -19,6 +19,7 @@ struct rig {
     const struct txs_backend_ops *ops;
     void *backend;
     struct result *result;
+    struct worker *worker;
     enum txs_queue queue; // For downloads.
     txs_object last_id;
     uint64_t seed;
@@ -38,10 +39,8 @@ struct image {
     uint8_t *levels[TXS_MAX_LEVELS]; // Rows, slice after slice.
 };
 
-// Runs a function on a thread that has no GL context yet, and waits for it.
-void run_on_thread(struct result *result, void *(*run)(void *argument), void *argument);
-
-void rig_open(struct rig *rig, struct host *host, const struct txs_gl *gl, uint64_t buffer_size_B,
+// The backend is the worker's.
+void rig_open(struct rig *rig, struct host *host, struct worker *worker, uint64_t buffer_size_B,
               struct result *result);
 void rig_close(struct rig *rig);
 bool rig_is_fine(const struct rig *rig);
@@ -51,6 +50,8 @@ bool rig_check(struct rig *rig, enum txs_status status, const char *what);
 uint8_t *rig_allocate(struct rig *rig, size_t size_B);
 struct rig_buffer rig_make_buffer(struct rig *rig, enum txs_buffer_kind kind);
 void rig_finish(struct rig *rig);
+// Runs a function on the worker, with `queue` set to match.
+void rig_as_worker(struct rig *rig, void (*run)(void *argument), void *argument);
 
 // Its contents are undefined until they are uploaded.
 struct image image_create(struct rig *rig, struct txs_storage_desc desc);

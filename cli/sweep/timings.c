@@ -114,21 +114,15 @@ struct race {
     int64_t best_us;
 };
 
-static void *run_race(void *argument)
+static void run_race(void *argument)
 {
     struct race *race = argument;
     struct rig *rig = &race->job.rig;
-    bool as_worker = rig->queue == TXS_QUEUE_WORKER;
-    if (as_worker && !rig_check(rig, rig->ops->enter_worker(rig->backend), "binding the shared context"))
-        return NULL;
     for (int run = 0; run < RUNS && rig_is_fine(rig); run++) {
         int64_t start_us = g_get_monotonic_time();
         race->work(&race->job);
         race->best_us = MIN(race->best_us, g_get_monotonic_time() - start_us);
     }
-    if (as_worker)
-        rig->ops->leave_worker(rig->backend);
-    return NULL;
 }
 
 // The best of a few runs, in microseconds. Readbacks run where the cache has them: on the worker.
@@ -140,7 +134,8 @@ static int64_t time_route(struct host *host, const struct txs_gl *gl, const stru
     struct race race = {.work = timing->work, .best_us = INT64_MAX};
     struct job *job = &race.job;
     struct rig *rig = &job->rig;
-    rig_open(rig, host, gl, UINT64_C(4) * desc.width_px * desc.height_px, result);
+    struct worker worker = {.backend = txs_gl_backend(gl)};
+    rig_open(rig, host, &worker, UINT64_C(4) * desc.width_px * desc.height_px, result);
     job->from = image_create(rig, desc);
     job->to = image_create(rig, desc);
     job->device = rig_make_buffer(rig, TXS_BUFFER_DEVICE).id;
@@ -148,12 +143,11 @@ static int64_t time_route(struct host *host, const struct txs_gl *gl, const stru
     image_upload(rig, &job->from, all, random_rows(rig, &job->from, all, false));
     rig_finish(rig);
 
-    if (timing->work == download && rig->ops->enter_worker) {
-        rig->queue = TXS_QUEUE_WORKER;
-        run_on_thread(result, run_race, &race);
-    } else {
+    if (timing->work == download && rig->ops->enter_worker)
+        rig_as_worker(rig, run_race, &race);
+    else
         run_race(&race);
-    }
+    worker_stop(&worker);
     rig_close(rig);
     return race.best_us;
 }

@@ -1,0 +1,28 @@
+// A thread that stays on the backend's worker queue from case to case. Binding a context costs NVIDIA's
+// driver 40 ms, which is more than all else in a case.
+#ifndef CLI_SWEEP_WORKER_H
+#define CLI_SWEEP_WORKER_H
+
+#include "host.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+// Zero but for `backend` at first.
+struct worker {
+    const struct txs_backend *backend;
+    bool started;
+    enum txs_status status; // Of entering the queue.
+    pthread_t thread;
+    sem_t has_job;
+    sem_t is_idle;
+    void (*run)(void *argument); // NULL ends the thread.
+    void *argument;
+};
+
+// Runs a function on the worker, which starts on first use, and waits for it.
+enum txs_status worker_run(struct worker *worker, void (*run)(void *argument), void *argument);
+// Releases the shared context.
+void worker_stop(struct worker *worker);
+
+#endif
