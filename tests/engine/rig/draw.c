@@ -136,7 +136,7 @@ static void run_stage(struct rig *rig, const struct ref_stage *stage, uint32_t i
 enum txs_status rig_draw(struct rig *rig, const struct ref_step *step)
 {
     const struct ref_draw *draw = &step->draw;
-    struct slots slots;
+    struct slots slots = {0};
     fill_slots(rig, draw, &slots);
     TXS_TRY(txs_prepare_draw(rig->channel, &slots.draw, &rig->bindings));
     check_changes(rig, &slots.draw);

@@ -103,7 +103,7 @@ static enum txs_status create(struct fake *fake, struct fake_work *work)
         work->to = new_object(fake, command->call, command->call == CALL_CREATE_BUFFER ? command->number : 0);
     struct fake_object *object = fake->objects[command->id] = work->to;
     fake->stats.objects++;
-    if (command->call == CALL_CREATE_VIEW) {
+    if (work->from) { // Only a view is made from something.
         object->view = command->view;
         object->own = work->from;
         object->own->references++;
@@ -139,7 +139,7 @@ static bool is_main_download(const struct fake_work *work)
 static void count_work(struct fake *fake, const struct fake_work *work, uint32_t change)
 {
     fake->queued_downloads += is_main_download(work) ? change : 0;
-    if (work->command.queue == TXS_QUEUE_WORKER && work->command.call == CALL_DOWNLOAD) {
+    if (work->command.queue == TXS_QUEUE_WORKER && work->to && work->from) {
         work->to->worker_uses += change;
         work->from->worker_uses += change;
     }
@@ -253,6 +253,9 @@ static enum txs_status take(struct fake *fake, const struct command *command)
     enum call call = command->call;
     if (call == CALL_WAIT || call == CALL_FINISH)
         return wait_for(fake, command);
+    // Releasing a context ends its work, as after a stop that cut a wait short.
+    while (call == CALL_LEAVE_WORKER && run_one(fake, TXS_QUEUE_WORKER))
+        continue;
     if (call == CALL_ENTER_WORKER || call == CALL_LEAVE_WORKER)
         return TXS_OK;
     struct fake_work work = resolve(fake, command);
