@@ -51,7 +51,8 @@ endfunction()
 
 add_library(texsync-objects OBJECT)
 texsync_add_folders(texsync-objects
-                    support memory_tracking gpu/sync gpu/line_cache gpu/texture gpu/engines gpu/maxwell)
+                    support memory_tracking gpu/sync gpu/line_cache gpu/texture gpu/engines gpu/maxwell
+                    gpu/record)
 target_include_directories(texsync-objects PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR})
 target_compile_definitions(texsync-objects PRIVATE TXS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(texsync-objects PRIVATE Threads::Threads m)

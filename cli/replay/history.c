@@ -56,7 +56,7 @@ static bool wrote(const struct write *write, struct txs_range backing)
 {
     if (!overlap(write->backing, backing))
         return false;
-    if (!write->statement->desc)
+    if (!write->statement->desc || write->statement->call)
         return true;
     struct footprint at = find_footprint(write->statement->desc, write->statement->rect);
     struct txs_range wanted = {backing.address - write->backing.address + write->gpu_address, backing.size_B};

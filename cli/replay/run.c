@@ -45,14 +45,14 @@ static void note_from_texsync(void *user, enum txs_status id, const char *messag
     pthread_mutex_unlock(&run->lock);
 }
 
-// Only texsync knows what methods write.
+// Only texsync knows what methods and engines write.
 static void gpu_wrote(void *machine, struct txs_range backing)
 {
     struct run *run = ((struct machine *)machine)->user;
     pthread_mutex_lock(&run->lock);
-    bool by_methods = run->statement && run->statement->methods.count;
+    bool by_engine = run->statement && (run->statement->methods.count || run->statement->call);
     pthread_mutex_unlock(&run->lock);
-    if (by_methods)
+    if (by_engine)
         history_add(run, backing);
 }
 

@@ -260,6 +260,25 @@ static bool run_sample(struct run *run)
            dump(run, &found) && expect_texels(run, &statement, &found);
 }
 
+static bool run_bind(struct run *run)
+{
+    const struct txs_stage stage = {run->statement->desc, .sampler_index = TXS_NO_SAMPLER};
+    const struct txs_draw draw = {&stage, .stage_count = 1};
+    const struct txs_bindings *bound;
+    return run_succeeded(run, txs_prepare_draw(current_channel(run)->handle, &draw, &bound)) &&
+           run_succeeded(run, bound->textures[0]->reason);
+}
+
+static bool run_upload(struct run *run)
+{
+    const struct statement *statement = run->statement;
+    const struct txs_rect rect = {statement->rect.x_el, statement->rect.y_el, statement->rect.width_el,
+                                  statement->rect.height_el};
+    g_autofree uint8_t *rows = prepare_bytes(run, true);
+    return rows && run_succeeded(run, txs_upload(current_channel(run)->handle, &statement->call->image, &rect,
+                                                 rows, rect.width_B));
+}
+
 // Junk in methods has been logged, and a GPU would go on.
 static bool run_methods(struct run *run)
 {
@@ -280,6 +299,7 @@ bool run_statement(struct run *run)
 {
     const struct statement *statement = run->statement;
     struct txs_cache *cache = run->machine->cache;
+    struct txs_channel *channel = current_channel(run)->handle;
     struct txs_space *space = current_channel(run)->space;
     struct txs_range range = {statement->address, statement->size_B};
     struct txs_range gpu_range = {statement->gpu_address, statement->size_B};
@@ -306,6 +326,8 @@ bool run_statement(struct run *run)
         return run_succeeded(run, txs_memory_invalidate(run->machine->memory, range));
     case STATEMENT_FRAME:
         return run_succeeded(run, txs_cache_end_frame(cache));
+    case STATEMENT_FLUSH:
+        return run_succeeded(run, txs_flush(cache, range));
     case STATEMENT_FLUSH_ALL:
         return run_succeeded(run, txs_cache_flush_all(cache));
     case STATEMENT_DRAW:
@@ -317,6 +339,21 @@ bool run_statement(struct run *run)
     case STATEMENT_GPU_WRITE:
     case STATEMENT_GPU_EXPECT:
         return run_buffer_access(run, statement->kind == STATEMENT_GPU_WRITE);
+    case STATEMENT_BIND:
+        return run_bind(run);
+    case STATEMENT_CLEAR:
+        return run_succeeded(run, txs_clear(channel, &statement->call->clear));
+    case STATEMENT_COPY:
+        return run_succeeded(run, txs_copy(channel, &statement->call->copy));
+    case STATEMENT_COPY_LINEAR:
+        return run_succeeded(
+            run, txs_copy_linear(channel, gpu_range.address, statement->call->from, gpu_range.size_B));
+    case STATEMENT_BLIT:
+        return run_succeeded(run, txs_blit(channel, &statement->call->blit));
+    case STATEMENT_UPLOAD:
+        return run_upload(run);
+    case STATEMENT_SIGNAL:
+        return run_succeeded(run, txs_signal(cache, NULL));
     case STATEMENT_SYNCPOINT:
         return run_succeeded(run, txs_syncpoint_increment(cache, statement->id));
     case STATEMENT_BARRIER:

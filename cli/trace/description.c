@@ -71,10 +71,10 @@ static bool read_header(char **values, struct txs_texture_desc *desc, struct tra
     return txs_maxwell_decode_header((const uint8_t *)values[KEY_TIC], desc, &log) == TXS_OK;
 }
 
-static bool read_format(const char *word, struct txs_texture_desc *desc, struct trace_error *error)
+bool read_format(const char *word, enum txs_format *format, struct trace_error *error)
 {
-    desc->format = txs_format_from_name(word);
-    return desc->format != TXS_FORMAT_NONE ||
+    *format = txs_format_from_name(word);
+    return *format != TXS_FORMAT_NONE ||
            trace_fail(error, "unknown format " WORD ", expected a name like r8g8b8a8_unorm or bc7_srgb",
                       word);
 }
@@ -103,13 +103,13 @@ static bool read_block(const char *word, struct txs_texture_desc *desc, struct t
     return true;
 }
 
-static bool read_swizzle(const char *word, struct txs_texture_desc *desc, struct trace_error *error)
+bool read_swizzle(const char *word, uint8_t swizzle[4], struct trace_error *error)
 {
     static const char sources[] = "rgba01";
     if (word && (strlen(word) != 4 || strspn(word, "rgbaRGBA01") != 4))
         return trace_fail(error, "swizzle is " WORD ", expected four of r, g, b, a, 0 and 1", word);
     for (size_t i = 0; word && i < 4; i++)
-        desc->swizzle[i] = (uint8_t)(TXS_SWIZZLE_R + (strchr(sources, g_ascii_tolower(word[i])) - sources));
+        swizzle[i] = (uint8_t)(TXS_SWIZZLE_R + (strchr(sources, g_ascii_tolower(word[i])) - sources));
     return true;
 }
 
@@ -158,9 +158,9 @@ static bool read_fields(char **values, struct txs_texture_desc *desc, struct tra
     desc->target = target;
     const struct number_rule address = {"address", 0, (UINT64_C(1) << TXS_ADDRESS_BITS) - 1};
     return read_number(values[KEY_ADDRESS], address, &desc->address, error) &&
-           read_format(values[KEY_FORMAT], desc, error) && read_size(values[KEY_SIZE], desc, error) &&
-           read_block(values[KEY_BLOCK], desc, error) && read_swizzle(values[KEY_SWIZZLE], desc, error) &&
-           read_counts(values, desc, error);
+           read_format(values[KEY_FORMAT], &desc->format, error) &&
+           read_size(values[KEY_SIZE], desc, error) && read_block(values[KEY_BLOCK], desc, error) &&
+           read_swizzle(values[KEY_SWIZZLE], desc->swizzle, error) && read_counts(values, desc, error);
 }
 
 bool trace_parse_description(char **words, struct txs_texture_desc *desc, struct trace_error *error)

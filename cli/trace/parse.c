@@ -1,5 +1,5 @@
 // The grammar of a trace, and the checks that need no driver.
-#include "words.h"
+#include "engines.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -174,12 +174,16 @@ static bool read_mapping(struct parser *parser)
     return true;
 }
 
-static bool read_range(struct parser *parser)
+static bool read_extent(struct parser *parser)
 {
     struct statement *statement = &parser->statement;
     return number64(parser, parser->words[1], "SIZE", 0, UINT64_MAX, &statement->size_B) &&
-           read_address(parser, parser->words[0], statement->kind >= STATEMENT_DRAW) &&
-           fit_data(statement, parser->error);
+           read_address(parser, parser->words[0], statement->kind >= STATEMENT_DRAW);
+}
+
+static bool read_range(struct parser *parser)
+{
+    return read_extent(parser) && fit_data(&parser->statement, parser->error);
 }
 
 static bool read_syncpoint(struct parser *parser)
@@ -207,6 +211,16 @@ static bool read_rect(const char *word, struct texel_rect *rect, struct trace_er
     return true;
 }
 
+static bool read_name(struct parser *parser)
+{
+    struct statement *statement = &parser->statement;
+    statement->name = parser->words[0];
+    statement->desc = g_hash_table_lookup(parser->textures, statement->name);
+    return statement->desc ||
+           trace_fail(parser->error, "unknown texture " WORD ", expected a name from a texture statement",
+                      statement->name);
+}
+
 static bool read_texels(struct parser *parser)
 {
     static const char *const hints[] = {"partial", NULL};
@@ -224,11 +238,40 @@ static bool read_texels(struct parser *parser)
 
     if (statement->name[0] == '@' && statement->kind >= STATEMENT_SAMPLE)
         return number32(parser, statement->name + 1, "the pool entry", UINT32_MAX, &statement->id);
-    statement->desc = g_hash_table_lookup(parser->textures, statement->name);
-    if (!statement->desc)
-        return trace_fail(parser->error, "unknown texture " WORD ", expected a name from a texture statement",
-                          statement->name);
-    return trace_fit_texels(statement, statement->desc, parser->error);
+    return read_name(parser) && trace_fit_texels(statement, statement->desc, parser->error);
+}
+
+static bool read_upload(struct parser *parser, struct txs_engine_image *image)
+{
+    struct statement *statement = &parser->statement;
+    const char *rect = parser->values[KEY_RECT];
+    if (!read_engine_image(parser->words[0], image, parser->error) ||
+        !read_rect(rect ? rect : "", &statement->rect, parser->error))
+        return false;
+    statement->size_B = (uint64_t)statement->rect.width_el * statement->rect.height_el;
+    return fit_data(statement, parser->error);
+}
+
+static bool read_call(struct parser *parser)
+{
+    struct statement *statement = &parser->statement;
+    char **words = parser->words;
+    union engine_call *call = keep(parser, g_new0(union engine_call, 1));
+    statement->call = call;
+    switch (statement->kind) {
+    case STATEMENT_CLEAR:
+        return read_name(parser) && read_clear_call(words + 1, statement->desc, &call->clear, parser->error);
+    case STATEMENT_COPY:
+        return read_copy_call(words, &call->copy, parser->error);
+    case STATEMENT_BLIT:
+        return read_blit_call(words, &call->blit, parser->error);
+    case STATEMENT_UPLOAD:
+        return read_upload(parser, &call->image);
+    default:
+        return number64(parser, words[0], "FROM", 0, UINT64_MAX, &call->from) &&
+               number64(parser, words[1], "TO", 0, UINT64_MAX, &statement->gpu_address) &&
+               number64(parser, words[2], "SIZE", 0, TXS_MAX_COPY_B, &statement->size_B);
+    }
 }
 
 static bool read_methods(struct parser *parser)
@@ -282,8 +325,9 @@ static const struct form {
     [STATEMENT_POLL] = {"poll", " PA VALUE", read_poll, 0, true},
     [STATEMENT_HOST_WRITE] = {"host-write", " PA SIZE", read_range, GIVES_DATA, true},
     [STATEMENT_HOST_EXPECT] = {"host-expect", " PA SIZE", read_range, CHECKS_DATA, true},
-    [STATEMENT_INVALIDATE] = {"invalidate", " PA SIZE", read_range, 0, true},
+    [STATEMENT_INVALIDATE] = {"invalidate", " PA SIZE", read_extent, 0, true},
     [STATEMENT_FRAME] = {"frame", "", NULL, 0, false},
+    [STATEMENT_FLUSH] = {"flush", " PA SIZE", read_extent, 0, true},
     [STATEMENT_FLUSH_ALL] = {"flush-all", "", NULL, 0, false},
     [STATEMENT_DRAW] = {"draw", " NAME", read_texels, PICKS_TEXELS | GIVES_DATA | 1 << KEY_HINT, true},
     [STATEMENT_STORE] = {"store", " NAME", read_texels, PICKS_TEXELS | GIVES_DATA | 1 << KEY_HINT, true},
@@ -292,6 +336,13 @@ static const struct form {
                                 PICKS_TEXELS | CHECKS_DATA | 1 << KEY_TOLERANCE, true},
     [STATEMENT_GPU_WRITE] = {"gpu-write", " VA SIZE", read_range, GIVES_DATA, true},
     [STATEMENT_GPU_EXPECT] = {"gpu-expect", " VA SIZE", read_range, CHECKS_DATA, true},
+    [STATEMENT_BIND] = {"bind", " NAME", read_name, 0, true},
+    [STATEMENT_CLEAR] = {"clear", " NAME", read_call, OWN_WORDS, true},
+    [STATEMENT_COPY] = {"copy", " FROM TO", read_call, OWN_WORDS, true},
+    [STATEMENT_COPY_LINEAR] = {"copy-linear", " FROM TO SIZE", read_call, 0, true},
+    [STATEMENT_BLIT] = {"blit", " FROM TO", read_call, OWN_WORDS, true},
+    [STATEMENT_UPLOAD] = {"upload", " TO", read_call, 1 << KEY_RECT | GIVES_DATA, true},
+    [STATEMENT_SIGNAL] = {"signal", "", NULL, 0, false},
     [STATEMENT_SYNCPOINT] = {"syncpoint", " ID", read_syncpoint, 0, false},
     [STATEMENT_BARRIER] = {"barrier", "", NULL, 0, false},
     [STATEMENT_METHOD] = {"method", " CLASS OFFSET VALUE...", read_methods, OWN_WORDS, true},

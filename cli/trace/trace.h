@@ -29,6 +29,7 @@ enum statement_kind {
     STATEMENT_HOST_EXPECT,
     STATEMENT_INVALIDATE,
     STATEMENT_FRAME,
+    STATEMENT_FLUSH,
     STATEMENT_FLUSH_ALL,
     // From here on, statements belong to a channel's command stream, and queue behind a blocked acquire.
     STATEMENT_DRAW,
@@ -37,6 +38,13 @@ enum statement_kind {
     STATEMENT_SAMPLE_RGBA8,
     STATEMENT_GPU_WRITE,
     STATEMENT_GPU_EXPECT,
+    STATEMENT_BIND,
+    STATEMENT_CLEAR,
+    STATEMENT_COPY,
+    STATEMENT_COPY_LINEAR,
+    STATEMENT_BLIT,
+    STATEMENT_UPLOAD,
+    STATEMENT_SIGNAL,
     STATEMENT_SYNCPOINT,
     STATEMENT_BARRIER,
     STATEMENT_METHOD,
@@ -58,6 +66,15 @@ struct data {
     const char *text; // The file's name, or those bytes.
 };
 
+// The arguments of an engine's call.
+union engine_call {
+    struct txs_clear clear;
+    struct txs_copy copy;
+    uint64_t from; // Of a linear copy.
+    struct txs_blit blit;
+    struct txs_engine_image image; // Of an upload.
+};
+
 struct statement {
     enum statement_kind kind;
     uint32_t line;
@@ -74,6 +91,7 @@ struct statement {
     struct texel_rect rect;              // Empty: the whole slice.
     bool partial;                        // The draw does not promise to overwrite its slice.
     struct txs_methods methods;
+    const union engine_call *call;
 };
 
 struct trace {

@@ -32,6 +32,11 @@ bool read_choice(const char *word, const char *what, const char *const *names, u
 bool read_pairs(char **words, const char *const *keys, uint32_t allowed, char **values,
                 struct trace_error *error);
 
+bool read_format(const char *word, enum txs_format *format, struct trace_error *error);
+
+// A NULL word leaves the result as it is.
+bool read_swizzle(const char *word, uint8_t swizzle[4], struct trace_error *error);
+
 // Checks a statement's data against its size.
 bool fit_data(const struct statement *statement, struct trace_error *error);
 

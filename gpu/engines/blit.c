@@ -129,5 +129,6 @@ static enum txs_status run_blit(struct txs_channel *channel, const struct txs_bl
 enum txs_status txs_blit(struct txs_channel *channel, const struct txs_blit *blit)
 {
     TXS_TRY(blit ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
-    return txs_cache_end(channel->cache, run_blit(channel, blit));
+    return txs_channel_end(channel, run_blit(channel, blit),
+                           (struct txs_event){.kind = TXS_EVENT_BLIT, .blit = blit});
 }

@@ -19,7 +19,10 @@ enum txs_status txs_gpu_read(struct txs_channel *channel, struct txs_range range
 {
     struct txs_lines lines;
     TXS_TRY(begin_access(channel, range, bytes, &lines));
-    return range.size_B ? txs_cache_end(channel->cache, txs_route_download(channel, bytes, &lines)) : TXS_OK;
+    return range.size_B
+               ? txs_channel_end(channel, txs_route_download(channel, bytes, &lines),
+                                 (struct txs_event){.kind = TXS_EVENT_READ, .range = range, .bytes = bytes})
+               : TXS_OK;
 }
 
 enum txs_status txs_gpu_write(struct txs_channel *channel, struct txs_range range, const void *bytes)
@@ -27,7 +30,8 @@ enum txs_status txs_gpu_write(struct txs_channel *channel, struct txs_range rang
     struct txs_lines lines;
     TXS_TRY(begin_access(channel, range, bytes, &lines));
     return range.size_B
-               ? txs_cache_end(channel->cache, txs_route_upload(channel, &lines, bytes, lines.width_B))
+               ? txs_channel_end(channel, txs_route_upload(channel, &lines, bytes, lines.width_B),
+                                 (struct txs_event){.kind = TXS_EVENT_WRITE, .range = range, .bytes = bytes})
                : TXS_OK;
 }
 

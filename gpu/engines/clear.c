@@ -104,6 +104,7 @@ static enum txs_status run_clear(struct txs_channel *channel, const struct txs_c
                         binding.height_px);
     for (struct txs_slice *slice = NULL; (slice = txs_next_slice(&slices, slice));)
         TXS_TRY(clear_slice(channel->cache, slice, clear, &effect));
+    TXS_OBSERVE(channel->cache, .kind = TXS_EVENT_CLEAR, .channel = channel, .clear = clear, .desc = &desc);
     return TXS_OK;
 }
 

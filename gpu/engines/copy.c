@@ -60,7 +60,8 @@ static enum txs_status run_copy(struct txs_channel *channel, const struct txs_co
 enum txs_status txs_copy(struct txs_channel *channel, const struct txs_copy *copy)
 {
     TXS_TRY(copy ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
-    return txs_cache_end(channel->cache, run_copy(channel, copy));
+    return txs_channel_end(channel, run_copy(channel, copy),
+                           (struct txs_event){.kind = TXS_EVENT_COPY, .copy = copy});
 }
 
 enum txs_status txs_upload(struct txs_channel *channel, const struct txs_engine_image *to,
@@ -71,7 +72,10 @@ enum txs_status txs_upload(struct txs_channel *channel, const struct txs_engine_
         return TXS_OK;
     struct txs_lines lines;
     TXS_TRY(txs_find_upload_lines(&lines, to, rect, txs_channel_log(channel)));
-    return txs_cache_end(channel->cache, txs_route_upload(channel, &lines, rows, pitch_B));
+    return txs_channel_end(
+        channel, txs_route_upload(channel, &lines, rows, pitch_B),
+        (struct txs_event){
+            .kind = TXS_EVENT_UPLOAD, .bytes = rows, .image = to, .rect = rect, .pitch_B = pitch_B});
 }
 
 // Seen through the other page kind, bytes lie as in an image one GOB wide, whose rows are their 64-byte runs.
@@ -153,5 +157,6 @@ static enum txs_status run_linear(struct txs_channel *channel, uint64_t to, uint
 enum txs_status txs_copy_linear(struct txs_channel *channel, uint64_t to, uint64_t from, uint64_t size_B)
 {
     TXS_TRY(txs_channel_begin(channel));
-    return size_B ? txs_cache_end(channel->cache, run_linear(channel, to, from, size_B)) : TXS_OK;
+    const struct txs_event event = {.kind = TXS_EVENT_COPY_LINEAR, .range = {to, size_B}, .from = from};
+    return size_B ? txs_channel_end(channel, run_linear(channel, to, from, size_B), event) : TXS_OK;
 }

@@ -93,6 +93,8 @@ static void halt(struct txs_cache *cache, enum txs_status reason)
     if (cache->attached)
         txs_memory_detach(cache->params.memory, &cache->client);
     cache->attached = false;
+    if (cache->observer)
+        cache->observer->halt(cache->observer);
     cache->ownership.epoch++;
     txs_unlock(cache);
 }
@@ -128,6 +130,8 @@ void txs_cache_destroy(struct txs_cache **cache)
         txs_lock(old);
     }
     txs_unlock(old);
+    if (old->observer)
+        old->observer->destroy(old->observer);
     txs_timeline_destroy(&old->timeline);
     destroy_textures(old);
     txs_views_destroy(old);
@@ -151,6 +155,7 @@ enum txs_status txs_cache_await_stores(struct txs_cache *cache)
 enum txs_status txs_cache_begin(struct txs_cache *cache)
 {
     TXS_TRY(txs_cache_status(cache));
+    TXS_OBSERVE(cache, .kind = TXS_EVENT_BEGIN);
     cache->tick++;
     if (cache->doomed_views)
         txs_views_collect(cache);
@@ -217,6 +222,7 @@ void txs_report(struct txs_cache *cache, void (*callback)(void *user, struct txs
 enum txs_status txs_cache_end_frame(struct txs_cache *cache)
 {
     TXS_TRY(txs_cache_begin(cache));
+    TXS_OBSERVE(cache, .kind = TXS_EVENT_FRAME);
     cache->frame++;
     cache->frame_ticks[1] = cache->frame_ticks[0];
     cache->frame_ticks[0] = cache->tick;

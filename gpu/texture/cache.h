@@ -8,6 +8,7 @@
 #include "gpu/sync/syncpoints.h"
 #include "gpu/sync/timeline.h"
 #include "gpu/texture/objects.h"
+#include "gpu/texture/observer.h"
 #include "gpu/texture/ownership.h"
 #include "support/crew.h"
 
@@ -22,6 +23,8 @@ struct txs_cache {
     struct txs_crew *crew;
 
     // Under the state lock.
+    struct txs_observer
+        *observer; // Mostly NULL. Only the GPU thread changes it, and so needs no lock to read it.
     struct txs_memory_client client;
     struct txs_ownership ownership;
     struct txs_stall last_stall;

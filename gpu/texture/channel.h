@@ -73,7 +73,20 @@ enum txs_status txs_channel_create_with(struct txs_cache *cache, struct txs_spac
 // txs_cache_begin for a call on a channel.
 static inline enum txs_status txs_channel_begin(struct txs_channel *channel)
 {
-    return channel ? txs_cache_begin(channel->cache) : TXS_ERR_ARGUMENT;
+    if (!channel)
+        return TXS_ERR_ARGUMENT;
+    TXS_OBSERVE(channel->cache, .kind = TXS_EVENT_BEGIN, .channel = channel);
+    return txs_cache_begin(channel->cache);
+}
+
+// txs_cache_end for such a call, of which an observer hears if it has succeeded.
+static inline enum txs_status txs_channel_end(struct txs_channel *channel, enum txs_status status,
+                                              struct txs_event event)
+{
+    event.channel = channel;
+    if (status == TXS_OK)
+        TXS_TELL(channel->cache, event, &event);
+    return txs_cache_end(channel->cache, status);
 }
 
 // Binds the enabled stages of a draw whose attachments are resolved. `quiet` says that nothing but the

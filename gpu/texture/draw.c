@@ -165,6 +165,30 @@ static bool is_well_formed(const struct txs_draw *draw)
            (draw->colors || !draw->color_count);
 }
 
+static enum txs_status prepare(struct txs_channel *channel, const struct txs_draw *draw)
+{
+    struct txs_cache *cache = channel->cache;
+    bool keep_attachments = is_quiet(channel) && has_same_attachments(channel, draw);
+    enum txs_status status =
+        keep_attachments && has_same_stages(channel, draw) ? TXS_OK : rebind(channel, draw, keep_attachments);
+    if (status == TXS_OK && channel->write_count)
+        status = txs_stamp(cache, channel->writes, channel->write_count);
+    channel->reported = status == TXS_OK;
+    if (status != TXS_OK) {
+        channel->epoch = 0;
+        return txs_cache_end(cache, status);
+    }
+    cache->stores_pending |= channel->stores;
+    return TXS_OK;
+}
+
+__attribute__((cold, noinline)) static enum txs_status prepare_observed(struct txs_channel *channel,
+                                                                        const struct txs_draw *draw)
+{
+    TXS_OBSERVE(channel->cache, .kind = TXS_EVENT_BEGIN, .channel = channel);
+    return txs_channel_end(channel, prepare(channel, draw), (struct txs_event){.kind = TXS_EVENT_DRAW});
+}
+
 enum txs_status txs_prepare_draw(struct txs_channel *channel, const struct txs_draw *draw,
                                  const struct txs_bindings **bindings)
 {
@@ -181,17 +205,5 @@ enum txs_status txs_prepare_draw(struct txs_channel *channel, const struct txs_d
     if (channel->reported)
         channel->bindings.changed_stages = channel->bindings.changed_images =
             channel->bindings.changed_targets = 0;
-
-    bool keep_attachments = is_quiet(channel) && has_same_attachments(channel, draw);
-    enum txs_status status =
-        keep_attachments && has_same_stages(channel, draw) ? TXS_OK : rebind(channel, draw, keep_attachments);
-    if (status == TXS_OK && channel->write_count)
-        status = txs_stamp(cache, channel->writes, channel->write_count);
-    channel->reported = status == TXS_OK;
-    if (status != TXS_OK) {
-        channel->epoch = 0;
-        return txs_cache_end(cache, status);
-    }
-    cache->stores_pending |= channel->stores;
-    return TXS_OK;
+    return cache->observer ? prepare_observed(channel, draw) : prepare(channel, draw);
 }

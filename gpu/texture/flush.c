@@ -93,6 +93,8 @@ static enum txs_status write_back_part(struct txs_cache *cache, struct txs_slice
     TXS_TRY(txs_ownership_reserve(ownership, &lists->extents));
     txs_ownership_release(ownership, &lists->extents);
     txs_report(cache, cache->params.callbacks.wrote_back, &lists->extents);
+    TXS_TELL(cache, moved, gen <= ownership->signal_gen ? TXS_MOVE_SIGNALLED : TXS_MOVE_FLUSHED,
+             &lists->extents);
     return TXS_OK;
 }
 

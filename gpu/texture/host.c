@@ -31,6 +31,7 @@ enum txs_status txs_flush(struct txs_cache *cache, struct txs_range range)
 {
     TXS_TRY(check_range(cache, range));
     TXS_TRY(txs_cache_begin(cache));
+    TXS_OBSERVE(cache, .kind = TXS_EVENT_FLUSH, .range = range);
     return txs_cache_end(cache, txs_flush_range(cache, range));
 }
 

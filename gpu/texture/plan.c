@@ -16,10 +16,13 @@ static enum txs_status add_unowned(struct txs_cache *cache, struct txs_plan *pla
 {
     const struct txs_cache_callbacks *callbacks = &cache->params.callbacks;
     struct txs_supply supply = {.extent = extent};
-    if (extent.address != TXS_UNMAPPED && callbacks->make_current &&
-        callbacks->make_current(callbacks->user, txs_extent_range(&extent), &supply.buffer))
-        return TXS_PUSH(&plan->supplies, supply);
-    return TXS_PUSH(&plan->in_memory, extent);
+    if (extent.address == TXS_UNMAPPED)
+        return TXS_PUSH(&plan->in_memory, extent);
+    struct txs_range range = txs_extent_range(&extent);
+    bool supplied =
+        callbacks->make_current && callbacks->make_current(callbacks->user, range, &supply.buffer);
+    TXS_OBSERVE(cache, .kind = TXS_EVENT_FETCH, .range = range, .supply = supplied ? &supply.buffer : NULL);
+    return supplied ? TXS_PUSH(&plan->supplies, supply) : TXS_PUSH(&plan->in_memory, extent);
 }
 
 static enum txs_status find_sources(struct txs_plan *plan)

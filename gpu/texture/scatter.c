@@ -6,17 +6,29 @@
 #include <string.h>
 
 // Takes a footprint from its owners, which must come before its bytes are stored: until then a flush may
-// still write there. On success the caller stores them, and calls txs_guest_leave.
+// still write there. On success the caller stores them, and calls end_memory_write.
 static enum txs_status begin_memory_write(struct txs_cache *cache, const struct txs_extents *footprint)
 {
     txs_lock(cache);
     enum txs_status status = txs_cache_status(cache);
     if (status == TXS_OK)
         status = txs_ownership_overwrite(&cache->ownership, footprint);
-    if (status == TXS_OK)
+    if (status == TXS_OK) {
         txs_report(cache, cache->params.callbacks.gpu_wrote, footprint);
+        TXS_TELL(cache, moved, TXS_MOVE_STORING, footprint);
+    }
     txs_unlock(cache);
     return status == TXS_OK ? txs_guest_enter(cache) : status;
+}
+
+static void end_memory_write(struct txs_cache *cache, const struct txs_extents *footprint)
+{
+    txs_guest_leave(cache);
+    if (!cache->observer)
+        return;
+    txs_lock(cache);
+    TXS_TELL(cache, moved, TXS_MOVE_STORED, footprint);
+    txs_unlock(cache);
 }
 
 // Stores rows into a surface that is not in one piece: through `scratch`, or without one as they are.
@@ -51,7 +63,7 @@ static enum txs_status write_at_once(struct txs_cache *cache, const struct txs_s
             scatter_rows(cache, to, &footprint, rows, pitch_B, scratch);
         else
             txs_window_tile(cache, cache->guest + address, &window, rows, pitch_B);
-        txs_guest_leave(cache);
+        end_memory_write(cache, &footprint);
     }
     free(footprint.items);
     free(scratch);
@@ -167,12 +179,14 @@ static enum txs_status copy_in_memory(struct txs_cache *cache, const struct txs_
     enum txs_status status = txs_surface_footprint(to, &footprint);
     if (status == TXS_OK)
         status = begin_memory_write(cache, &footprint);
+    if (status == TXS_OK) {
+        struct txs_window window = txs_plane_window(&from->plane, from->rect);
+        txs_window_untile(cache, cache->guest + address, (int64_t)to->plane.row_stride_B, from_bytes,
+                          &window);
+        end_memory_write(cache, &footprint);
+    }
     free(footprint.items);
-    TXS_TRY(status);
-    struct txs_window window = txs_plane_window(&from->plane, from->rect);
-    txs_window_untile(cache, cache->guest + address, (int64_t)to->plane.row_stride_B, from_bytes, &window);
-    txs_guest_leave(cache);
-    return TXS_OK;
+    return status;
 }
 
 static bool is_one_part(const struct txs_surface *surface)

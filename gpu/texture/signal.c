@@ -106,6 +106,7 @@ static enum txs_status signal_writes(struct txs_cache *cache)
 enum txs_status txs_signal(struct txs_cache *cache, uint64_t *number)
 {
     TXS_TRY(txs_cache_status(cache));
+    TXS_OBSERVE(cache, .kind = TXS_EVENT_SIGNAL);
     enum txs_status status = signal_writes(cache);
     if (status != TXS_OK)
         return txs_cache_end(cache, status);
@@ -118,6 +119,7 @@ enum txs_status txs_signal(struct txs_cache *cache, uint64_t *number)
 enum txs_status txs_barrier(struct txs_cache *cache)
 {
     TXS_TRY(txs_cache_status(cache));
+    TXS_OBSERVE(cache, .kind = TXS_EVENT_BARRIER);
     cache->stores_pending = true;
     return txs_cache_end(cache, txs_cache_await_stores(cache));
 }
@@ -173,6 +175,7 @@ enum txs_status txs_syncpoint_increment(struct txs_cache *cache, uint32_t id)
     TXS_TRY(check_syncpoint(cache, id));
     struct txs_syncpoint *point = &cache->syncpoints.points[id];
     uint64_t number;
+    TXS_OBSERVE(cache, .kind = TXS_EVENT_SYNCPOINT, .syncpoint = id);
     TXS_TRY(txs_signal(cache, &number));
     if (cache->params.fence_style == TXS_FENCE_AT_ONCE)
         txs_syncpoint_advance(point);

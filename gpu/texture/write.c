@@ -61,6 +61,7 @@ static void take(struct txs_cache *cache, const struct taking *taking)
     uint64_t gen = note_write(cache, slice);
     txs_ownership_take(&cache->ownership, &taking->footprint, &slice->owner);
     txs_report(cache, cache->params.callbacks.gpu_wrote, &taking->footprint);
+    TXS_TELL(cache, moved, TXS_MOVE_TAKEN, &taking->footprint);
     txs_hashes_forget(slice);
     if (whole) {
         slice->owner.whole_gen = gen;

@@ -6,6 +6,7 @@
 #include <texsync/copy.h>
 #include <texsync/host.h>
 #include <texsync/maxwell.h>
+#include <texsync/record.h>
 #include <texsync/sync.h>
 
 #endif

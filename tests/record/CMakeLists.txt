@@ -1,0 +1,15 @@
+if(NOT TARGET texsync-cli)
+    return()
+endif()
+
+texsync_add_test(record texsync-reference texsync-host)
+texsync_add_folders(test-record ../engine/rig)
+target_sources(test-record PRIVATE ../cli/shell.c)
+target_compile_definitions(test-record PRIVATE RIG_HAS_TRACKER=$<BOOL:${TEXSYNC_TRACKER}> RIG_HAS_GL=1
+                           TEXSYNC="$<TARGET_FILE:texsync-cli>" TEXSYNC_FAULTY="false")
+target_compile_options(test-record PRIVATE -Wno-missing-field-initializers)
+add_dependencies(test-record texsync-cli)
+if(TARGET emulator)
+    target_compile_definitions(test-record PRIVATE EMULATOR="$<TARGET_FILE:emulator>")
+    add_dependencies(test-record emulator)
+endif()

@@ -1,0 +1,90 @@
+// Seeded programs are recorded while the reference model checks them, and then replayed.
+#include "tape.h"
+
+#include <inttypes.h>
+
+enum {
+    PROGRAMS = 4
+};
+
+TestSuite(recorded_programs, .init = enter_scratch_folder, .fini = leave_scratch_folder);
+
+static void play(struct rig *rig, const struct ref_program *program, uint32_t end, uint64_t seed)
+{
+    for (; rig->step < end; rig->step++) {
+        const struct ref_step *step = &program->steps[rig->step];
+        cr_assert(!ref_is_defined(&rig->model, step) || rig_run(rig, step), "seed %" PRIu64 ": %s", seed,
+                  rig->verdict.message);
+    }
+}
+
+// Every third recording starts in the middle of its program.
+static GString *record_program(struct setup setup, uint64_t seed)
+{
+    struct ref_program program = ref_generate(seed);
+    struct rig rig;
+    setup.memory_B = program.memory_B;
+    setup.fake.seed = seed % 2 * seed;
+    rig_open(&rig, &setup);
+    cr_assert_eq(rig_start(&rig), TXS_OK);
+    play(&rig, &program, seed % 3 ? 0 : program.count / 2, seed);
+    GString *tape = start_tape(rig.cache);
+    play(&rig, &program, program.count, seed);
+    cr_assert(rig_run(&rig, &(struct ref_step){REF_FLUSH_ALL}), "%s", rig.verdict.message);
+    cr_assert_eq(txs_record_stop(rig.cache), TXS_OK, "%s", rig.latest_message);
+    rig_close(&rig);
+    cr_assert_not(rig.verdict.failed, "seed %" PRIu64 ": %s", seed, rig.verdict.message);
+    free(program.steps);
+    return tape;
+}
+
+static void record_and_replay(struct setup setup, uint64_t first_seed, const char *options)
+{
+    static const char *const keywords[] = {"write",  "expect", "map",  "draw",
+                                           "sample", "clear",  "copy", "gpu-expect"};
+    uint32_t counts[G_N_ELEMENTS(keywords)] = {0};
+    need_driver(&setup);
+    for (uint64_t seed = first_seed; seed < first_seed + (uint64_t)(PROGRAMS * test_scale()); seed++) {
+        g_autoptr(GString) tape = record_program(setup, seed);
+        g_autofree char *path = g_strdup_printf("%" PRIu64 ".trace", seed);
+        put_file(path, tape->str);
+        for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+            counts[i] += count_statements(tape, keywords[i]);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++)
+        cr_assert_gt(counts[i], 0, "no %s was recorded", keywords[i]);
+    run(0, "texsync replay %s *.trace", options);
+}
+
+Test(recorded_programs, with_faults)
+{
+    record_and_replay((struct setup){.gl = true, .tracker = true, .guest_thread = true}, 1000000, "");
+}
+
+Test(recorded_programs, with_large_pages_and_late_fences)
+{
+    record_and_replay((struct setup){.gl = true,
+                                     .page_size_B = 16384,
+                                     .guest_thread = true,
+                                     .cache.fence_style = TXS_FENCE_ON_COMPLETION},
+                      2000000, "");
+}
+
+Test(recorded_programs, with_a_threaded_backend_and_one_context)
+{
+    record_and_replay((struct setup){.gl = true, .threaded = true, .one_context = true, .guest_thread = true},
+                      3000000, "--fences=on-completion");
+}
+
+Test(recorded_programs, with_no_budget_and_no_shortcuts)
+{
+    record_and_replay(
+        (struct setup){.gl = true, .cache = {.disabled_shortcuts = TXS_SHORTCUT_ALL, .budget_B = 1}}, 4000000,
+        "");
+}
+
+Test(recorded_programs, from_another_gpu)
+{
+    record_and_replay((struct setup){.fake = {.device_route = true, .decodes = true}, .max_runs = 4}, 5000000,
+                      "");
+}
