@@ -137,8 +137,10 @@ static bool store_in_between(void *user, struct txs_range range, struct txs_host
 SCENE(threads, a_store_during_an_upload_leaves_no_false_hash, .guest_thread = true,
       .cache.callbacks.make_current = store_in_between)
 {
-    sample(HASHED);
     for (uint32_t look = 1; look <= 3; look++) {
+        // A texture with a history might not be hashed this time.
+        ASSERT_OK(txs_cache_reset(rig.cache));
+        sample(HASHED);
         RUN(REF_GUEST_WRITE, .range = span(HASHED), .seed = look);
         reads_until_store = look;
         sample(HASHED);
