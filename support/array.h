@@ -27,9 +27,10 @@ enum txs_status txs_array_grow(void *items, uint32_t *capacity, uint64_t needed,
          : TXS_ERR_NO_MEMORY)
 
 // Loops with `item` pointing at each element.
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared.
 #define TXS_EACH(item, array)                                                                                \
     for (__typeof__(&*(array)->items) item = (array)->items; item && item < (array)->items + (array)->count; \
          item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

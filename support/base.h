@@ -90,6 +90,11 @@ enum txs_status txs_read_sized(void *ours, size_t size_B, const void *theirs);
 uint64_t txs_now_ns(void);
 uint64_t txs_deadline_ns(uint64_t timeout_ns);
 
+static inline uint64_t txs_time_left_ns(uint64_t deadline_ns)
+{
+    return deadline_ns - txs_min64(txs_now_ns(), deadline_ns);
+}
+
 // A condition whose waits end at deadlines of that clock. The wait returns false once the deadline has
 // passed.
 void txs_condition_init(pthread_cond_t *condition);

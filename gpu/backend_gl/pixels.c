@@ -3,6 +3,8 @@
 
 #include <limits.h>
 
+#define SMALL_UPLOAD_B (16 * TXS_KIB)
+
 // A region in GL's terms.
 struct box {
     GLint level;
@@ -105,7 +107,10 @@ static void write_boxes(struct txs_gl_queue *queue, struct txs_gl_storage *stora
 enum txs_status txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *to, const struct txs_gl_place *from)
 {
-    bool from_client = queue->gl->routes[TXS_GL_CLIENT_UPLOADS];
+    // NVIDIA's driver puts a small upload from client memory straight into the command stream, in a tenth of
+    // the time that it takes to set up a copy from a buffer.
+    bool is_small = from->mapping && !queue->gl->limits.is_software && size_B(storage, to) <= SMALL_UPLOAD_B;
+    bool from_client = is_small || queue->gl->routes[TXS_GL_CLIENT_UPLOADS];
     txs_gl_set_unpack(queue, from_client ? 0 : from->buffer);
     if (!from_client || from->mapping) {
         write_boxes(queue, storage, to,

@@ -60,20 +60,18 @@ void txs_syncpoints_halt(struct txs_syncpoints *set, enum txs_status reason)
             announce(&set->points[id]);
 }
 
-void txs_syncpoint_advance(struct txs_syncpoint *point)
+void txs_syncpoint_advance(struct txs_syncpoint *point, uint32_t steps)
 {
     // A watcher counts itself before it reads the value, so one of the two sees the other.
-    point->value++;
+    point->value += steps;
     if (point->watchers)
         announce(point);
 }
 
-enum txs_status txs_syncpoint_await(struct txs_syncpoint *point, uint32_t threshold, uint64_t timeout_ns)
+enum txs_status txs_syncpoint_await(struct txs_syncpoint *point, uint32_t threshold, uint64_t deadline_ns)
 {
-    if (txs_has_reached(point->value, threshold))
-        return TXS_OK;
     struct txs_syncpoints *set = point->set;
-    uint64_t deadline_ns = txs_deadline_ns(timeout_ns);
+
     pthread_mutex_lock(&set->lock);
     point->watchers++;
     while (set->halt == TXS_OK && !txs_has_reached(point->value, threshold) &&

@@ -37,8 +37,8 @@ void txs_syncpoints_destroy(struct txs_syncpoints *set);
 // Ends every wait and notice, now and later, with `reason`.
 void txs_syncpoints_halt(struct txs_syncpoints *set, enum txs_status reason);
 
-void txs_syncpoint_advance(struct txs_syncpoint *point);
-enum txs_status txs_syncpoint_await(struct txs_syncpoint *point, uint32_t threshold, uint64_t timeout_ns);
+void txs_syncpoint_advance(struct txs_syncpoint *point, uint32_t steps);
+enum txs_status txs_syncpoint_await(struct txs_syncpoint *point, uint32_t threshold, uint64_t deadline_ns);
 enum txs_status txs_syncpoint_watch(struct txs_syncpoint *point, uint32_t threshold,
                                     struct txs_action action);
 

@@ -20,6 +20,9 @@
 #define WIDENING_FACTOR 16
 #define WIDENING_LIMIT_B (64 * TXS_KIB)
 
+// After such a sweep, so many stores to the first or the last page open all at once.
+#define TRUSTED_SWEEPS 7
+
 static struct txs_cache *cache_of(struct txs_memory_client *client)
 {
     return TXS_CONTAINER(client, struct txs_cache, client);
@@ -136,17 +139,24 @@ static enum txs_status make_current(struct txs_cache *cache, const struct txs_ac
     return flush_due(cache, access->pages, access);
 }
 
-// How much of an extent to open for a store to some of its pages.
-static struct txs_range widen_within(struct txs_cache *cache, struct txs_range pages, struct txs_range extent)
+// How much of a watch's extent to open for a store to some of its pages.
+static struct txs_range widen_within(struct txs_cache *cache, struct txs_range pages, struct txs_watch *watch,
+                                     struct txs_range extent)
 {
     if (extent.size_B <= SMALL_TEXTURE_B || !txs_uses(cache, TXS_SHORTCUT_PARTIAL))
         return extent;
     uint64_t room_below_B = txs_range_between(extent.address, pages.address).size_B;
     uint64_t room_above_B = txs_range_between(txs_range_end(pages), txs_range_end(extent)).size_B;
+    if (watch->sweeps_expected && (!room_below_B || !room_above_B)) {
+        watch->sweeps_expected--;
+        return extent;
+    }
     uint64_t below_B =
         txs_ownership_open_beside(&cache->ownership, pages, true, txs_min64(room_below_B, WIDENING_LIMIT_B));
     uint64_t above_B =
         txs_ownership_open_beside(&cache->ownership, pages, false, txs_min64(room_above_B, WIDENING_LIMIT_B));
+    bool sweep = below_B >= WIDENING_LIMIT_B || above_B >= WIDENING_LIMIT_B;
+    watch->sweeps_expected = sweep ? TRUSTED_SWEEPS : 0;
     // Stores that have come from below go on upwards, and the other way round: memcpy may run backwards.
     uint64_t up_B =
         below_B < WIDENING_LIMIT_B ? txs_min64(below_B * WIDENING_FACTOR, room_above_B) : room_above_B;
@@ -169,7 +179,7 @@ static struct txs_range widen(struct txs_cache *cache, struct txs_range pages)
             if (extent->address == TXS_UNMAPPED ||
                 !txs_range_intersect(txs_extent_range(extent), pages).size_B)
                 continue;
-            struct txs_range wide = widen_within(cache, pages, txs_extent_range(extent));
+            struct txs_range wide = widen_within(cache, pages, link->watch, txs_extent_range(extent));
             begin = txs_min64(begin, wide.address);
             end = txs_max64(end, txs_range_end(wide));
         }
@@ -185,9 +195,10 @@ static enum txs_status on_access(struct txs_memory_client *client, const struct 
     txs_count(cache, writing ? TXS_COUNT_GUEST_WRITES : TXS_COUNT_GUEST_READS, 1);
     cache->guests++;
     enum txs_status status = make_current(cache, access);
-    if (status == TXS_ERR_CONTEXT_LOST) {
+    // Whoever began the halt may not have opened the pages yet, and the guest is about to try again.
+    if (status == TXS_ERR_CONTEXT_LOST || status == TXS_ERR_STOPPED) {
         txs_unlock(cache);
-        txs_cache_end(cache, status);
+        txs_cache_halt(cache, status);
         txs_lock(cache);
     }
     cache->guests--;

@@ -82,8 +82,7 @@ enum txs_status txs_cache_create(const struct txs_cache_params *params, struct t
     return status;
 }
 
-// Ends every wait, and leaves guest memory to the guest.
-static void halt(struct txs_cache *cache, enum txs_status reason)
+void txs_cache_halt(struct txs_cache *cache, enum txs_status reason)
 {
     txs_timeline_halt(&cache->timeline, reason);
     txs_syncpoints_halt(&cache->syncpoints, reason);
@@ -99,10 +98,15 @@ static void halt(struct txs_cache *cache, enum txs_status reason)
     txs_unlock(cache);
 }
 
+enum txs_status txs_cache_health(const struct txs_cache *cache)
+{
+    return txs_cache_status(cache);
+}
+
 void txs_cache_stop(struct txs_cache *cache)
 {
     if (cache)
-        halt(cache, TXS_ERR_STOPPED);
+        txs_cache_halt(cache, TXS_ERR_STOPPED);
 }
 
 static void destroy_textures(struct txs_cache *cache)
@@ -167,7 +171,7 @@ enum txs_status txs_cache_begin(struct txs_cache *cache)
 enum txs_status txs_cache_end(struct txs_cache *cache, enum txs_status status)
 {
     if (status == TXS_ERR_CONTEXT_LOST)
-        halt(cache, status);
+        txs_cache_halt(cache, status);
     return status;
 }
 

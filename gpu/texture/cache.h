@@ -100,6 +100,9 @@ static inline enum txs_status txs_cache_status(const struct txs_cache *cache)
 // Starts an operation of the GPU thread: unpins what the previous one used. Returns txs_cache_status.
 enum txs_status txs_cache_begin(struct txs_cache *cache);
 
+// Thread: any, with no lock held. Ends every wait, and leaves guest memory to the guest.
+void txs_cache_halt(struct txs_cache *cache, enum txs_status reason);
+
 // Thread: any, with no lock held. Passes a result on to the host; a lost context halts the cache.
 enum txs_status txs_cache_end(struct txs_cache *cache, enum txs_status status);
 

@@ -21,10 +21,19 @@ struct txs_chunk {
     struct txs_link *links;
     uint32_t reservation; // While this is the ownership's, `reserved` more runs have been promised.
     uint32_t reserved;
-    txs_page_mask watched;                 // Some copy relies on hearing of stores to these pages.
-    uint8_t page_writers[TXS_CHUNK_PAGES]; // enum txs_writer
+    txs_page_mask watched; // Some copy relies on hearing of stores to these pages.
+    // The latest write to all its pages at once, and to each alone. Large writes then touch only the first
+    // part.
+    uint8_t writer; // enum txs_writer
+    uint64_t all_pages_gen;
+    uint8_t page_writers[TXS_CHUNK_PAGES];
     uint64_t page_gens[TXS_CHUNK_PAGES];
 };
+
+static inline uint64_t txs_page_gen(const struct txs_chunk *chunk, uint32_t page)
+{
+    return txs_max64(chunk->all_pages_gen, chunk->page_gens[page]);
+}
 
 // The chunks that a range touches are [first, end).
 static inline uint64_t txs_first_chunk(struct txs_range range)

@@ -1,5 +1,7 @@
 #include "gpu/texture/flush.h"
 
+#include "gpu/texture/rows.h"
+
 #include <string.h>
 
 // An access of this size is a sweep.
@@ -52,16 +54,16 @@ static enum txs_status store(struct txs_cache *cache, const struct txs_slice *sl
                              const struct txs_spans *spans, bool whole)
 {
     struct txs_surface surface = txs_slice_surface(slice, part);
-    uint64_t address = txs_surface_address(&surface);
-    if (whole && address != TXS_UNMAPPED) {
-        txs_readback_tile(cache, readback, slice, part, cache->guest + address);
+    if (whole) {
+        txs_surface_tile(cache->crew, cache->guest, &surface, txs_readback_rows(readback, slice, part),
+                         readback->rect.width_B);
         return TXS_OK;
     }
     struct txs_window window = txs_plane_window(&surface.plane, part);
-    uint8_t *tiled = malloc(window.size_B);
+    uint8_t *tiled = txs_readback_tile(cache, readback, slice, part);
     if (!tiled)
         return TXS_ERR_NO_MEMORY;
-    txs_readback_tile(cache, readback, slice, part, tiled);
+
     TXS_EACH (span, spans)
         memcpy(cache->guest + span->extent.address, tiled + (span->extent.offset_B - window.offset_B),
                span->extent.size_B);

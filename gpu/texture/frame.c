@@ -76,12 +76,12 @@ static enum txs_status acquire(struct txs_cache *cache, const struct txs_texture
     held->group = group;
     held->handle = ++cache->last_frame_handle;
 
-    *frame = (struct txs_frame){held->handle,
-                                txs_level_binding(&group->levels[patch.slice->level]),
-                                patch.rect.x_B / group->el_size_B,
-                                patch.rect.y_el,
-                                desc->width_px,
-                                desc->height_px};
+    *frame = (struct txs_frame){.handle = held->handle,
+                                .texture = txs_level_binding(&group->levels[patch.slice->level]),
+                                .x_px = patch.rect.x_B / group->el_size_B,
+                                .y_px = patch.rect.y_el,
+                                .width_px = desc->width_px,
+                                .height_px = desc->height_px};
     frame->texture.object = held->view;
     frame->texture.format = desc->format;
     return TXS_OK;

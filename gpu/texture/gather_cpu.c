@@ -29,10 +29,10 @@ static enum txs_status gather_source(struct txs_cache *cache, const struct txs_p
 {
     TXS_TRY(txs_readback_await(cache, source->slice, source->readback, TXS_STALL_GPU_READ));
     struct txs_window window = txs_plane_window(txs_slice_plane(source->slice), source->rect);
-    uint8_t *tiled = malloc(window.size_B);
+    uint8_t *tiled = txs_readback_tile(cache, source->readback, source->slice, source->rect);
     if (!tiled)
         return TXS_ERR_NO_MEMORY;
-    txs_readback_tile(cache, source->readback, source->slice, source->rect, tiled);
+
     for (const struct txs_span *span = source->spans; span < source->spans + source->span_count; span++)
         memcpy(place_of(plan, window_bytes, &span->extent), tiled + (span->owner_offset_B - window.offset_B),
                span->extent.size_B);

@@ -110,18 +110,11 @@ enum txs_status txs_group_create(struct txs_cache *cache, const struct txs_layou
     return TXS_OK;
 }
 
-bool txs_group_can_move(struct txs_cache *cache, const struct txs_group *group,
-                        const struct txs_extents *extents)
+bool txs_group_can_move(const struct txs_cache *cache, const struct txs_group *group)
 {
     // Never rendered to, it owns nothing, and no other thread looks at its slices.
-    if (group->rendered || txs_group_is_in_use(cache, group) || group->views->next ||
-        !txs_uses(cache, TXS_SHORTCUT_PARTIAL))
-        return false;
-    TXS_EACH (extent, extents)
-        if (extent->address != TXS_UNMAPPED &&
-            txs_extents_at(&group->watch.extents, extent->offset_B).address == extent->address)
-            return true;
-    return false;
+    return !group->rendered && !txs_group_is_in_use(cache, group) && !group->views->next &&
+           txs_uses(cache, TXS_SHORTCUT_PARTIAL);
 }
 
 // Marks what a slice has of some offsets of its group as moved.

@@ -127,9 +127,10 @@ static inline struct txs_slice *txs_next_slice(const struct txs_subresource *ran
                                                            : NULL;
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): `slice` is declared.
 #define TXS_EACH_SLICE(slice, range)                                                                         \
     for (struct txs_slice *slice = txs_next_slice(range, NULL); slice; slice = txs_next_slice(range, slice))
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The blocks of its owner that hold a span.
 static inline struct txs_rect txs_span_bounds(const struct txs_span *span)
@@ -191,8 +192,7 @@ enum txs_status txs_group_create(struct txs_cache *cache, const struct txs_layou
                                  struct txs_group **group);
 
 // Whether a group that a remap has left behind may become the group for the new memory.
-bool txs_group_can_move(struct txs_cache *cache, const struct txs_group *group,
-                        const struct txs_extents *extents);
+bool txs_group_can_move(const struct txs_cache *cache, const struct txs_group *group);
 
 // Does so. This keeps the storage, and what it holds of the pages that have stayed.
 enum txs_status txs_group_move(struct txs_cache *cache, struct txs_group *group,

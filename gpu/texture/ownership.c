@@ -106,7 +106,7 @@ static enum txs_status query_gap(const struct txs_chunk *chunk, uint64_t index, 
         return append(spans, span_of(gap, piece, index));
     for (uint32_t page = gap.begin_B / TXS_GUEST_PAGE_B; page * TXS_GUEST_PAGE_B < gap.end_B; page++) {
         struct txs_run part = trimmed(gap, page * TXS_GUEST_PAGE_B, (page + 1) * TXS_GUEST_PAGE_B);
-        if (chunk->page_gens[page] > since_gen)
+        if (txs_page_gen(chunk, page) > since_gen)
             TXS_TRY(append(spans, span_of(part, piece, index)));
     }
     return TXS_OK;

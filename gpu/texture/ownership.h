@@ -22,6 +22,7 @@ struct txs_watch {
     struct txs_extents extents;
     struct txs_link *links;
     uint32_t link_count;
+    uint32_t sweeps_expected; // The guest has been rewriting all of it, and is trusted to so many more times.
 };
 
 // A watch's place in the list of one chunk.

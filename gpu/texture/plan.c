@@ -91,8 +91,7 @@ void txs_plan_destroy(struct txs_cache *cache, struct txs_plan *plan)
 
 const uint8_t *txs_plan_guest_bytes(const struct txs_cache *cache, const struct txs_plan *plan)
 {
-    uint64_t address =
-        plan->sources.count || plan->supplies.count ? TXS_UNMAPPED : txs_surface_address(&plan->surface);
+    uint64_t address = txs_plan_is_in_memory(plan) ? txs_surface_address(&plan->surface) : TXS_UNMAPPED;
     return address == TXS_UNMAPPED ? NULL : cache->guest + address;
 }
 

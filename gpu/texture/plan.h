@@ -39,6 +39,12 @@ enum txs_status txs_plan_make(struct txs_cache *cache, const struct txs_surface 
                               struct txs_plan *plan);
 void txs_plan_destroy(struct txs_cache *cache, struct txs_plan *plan);
 
+// Whether guest memory has every byte that is no hole.
+static inline bool txs_plan_is_in_memory(const struct txs_plan *plan)
+{
+    return !plan->sources.count && !plan->supplies.count;
+}
+
 // The window's bytes, if they are all in guest memory and in one piece; else NULL.
 const uint8_t *txs_plan_guest_bytes(const struct txs_cache *cache, const struct txs_plan *plan);
 

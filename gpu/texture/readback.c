@@ -1,5 +1,7 @@
 #include "gpu/texture/readback.h"
 
+#include "gpu/texture/rows.h"
+
 #include <sched.h>
 
 static uint64_t readback_size_B(const struct txs_readback *readback)
@@ -144,13 +146,20 @@ enum txs_status txs_readback_signalled(struct txs_cache *cache, struct txs_slice
     return status;
 }
 
-void txs_readback_tile(struct txs_cache *cache, const struct txs_readback *readback,
-                       const struct txs_slice *slice, struct txs_rect part, uint8_t *window_bytes)
+const uint8_t *txs_readback_rows(const struct txs_readback *readback, const struct txs_slice *slice,
+                                 struct txs_rect part)
 {
-    int64_t pitch_B = readback->rect.width_B;
-    const uint8_t *rows =
-        readback->staging.bytes + (uint64_t)(slice - readback->first) * txs_rect_size_B(readback->rect);
+    return readback->staging.bytes + (uint64_t)(slice - readback->first) * txs_rect_size_B(readback->rect) +
+           txs_rows_offset_B(readback->rect, part, readback->rect.width_B);
+}
+
+uint8_t *txs_readback_tile(struct txs_cache *cache, const struct txs_readback *readback,
+                           const struct txs_slice *slice, struct txs_rect part)
+{
     struct txs_window window = txs_plane_window(txs_slice_plane(slice), part);
-    txs_window_tile(cache, window_bytes, &window, rows + txs_rows_offset_B(readback->rect, part, pitch_B),
-                    pitch_B);
+    uint8_t *bytes = malloc(window.size_B);
+    if (bytes)
+        txs_window_tile(cache->crew, bytes, &window, txs_readback_rows(readback, slice, part),
+                        readback->rect.width_B);
+    return bytes;
 }

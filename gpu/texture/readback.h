@@ -37,9 +37,13 @@ enum txs_status txs_readback_await(struct txs_cache *cache, struct txs_slice *sl
 enum txs_status txs_readback_signalled(struct txs_cache *cache, struct txs_slice *first, uint32_t slice_count,
                                        struct txs_rect rect, struct txs_readback **readback);
 
-// Tiles a part of one of its slices into that part's window.
-void txs_readback_tile(struct txs_cache *cache, const struct txs_readback *readback,
-                       const struct txs_slice *slice, struct txs_rect part, uint8_t *window_bytes);
+// The first of the rows that hold a part of one of its slices. Their pitch is the width of `rect`.
+const uint8_t *txs_readback_rows(const struct txs_readback *readback, const struct txs_slice *slice,
+                                 struct txs_rect part);
+
+// That part's window, tiled into memory that the caller frees. NULL without memory.
+uint8_t *txs_readback_tile(struct txs_cache *cache, const struct txs_readback *readback,
+                           const struct txs_slice *slice, struct txs_rect part);
 
 // State lock held. Both accept NULL.
 void txs_readback_release(struct txs_cache *cache, struct txs_readback *readback);

@@ -124,7 +124,8 @@ static enum txs_status reload(struct txs_cache *cache, struct txs_slice *slice, 
 // the same request, those nearby that have been written and that the last frame used. State lock held.
 static void watch_neighbours(struct txs_cache *cache, const struct txs_group *group)
 {
-    if (group->size_B > SMALL_GROUP_B || !group->watch.link_count || cache->frame < 2)
+    if (group->size_B > SMALL_GROUP_B || cache->frame < 2 ||
+        !txs_watch_has_open_pages(&cache->ownership, &group->watch))
         return;
     uint64_t first = txs_round_down(group->watch.links->chunk, NEIGHBOURHOOD_CHUNKS);
     for (uint64_t chunk = first;
@@ -148,7 +149,7 @@ static enum txs_status reload_from(struct txs_cache *cache, const struct txs_sub
     // The pages close before their bytes are read, so a store is either seen or makes the slice stale again.
     txs_lock(cache);
     uint64_t gen = ++cache->ownership.clock;
-    if (first->current_gen && txs_watch_has_open_pages(&cache->ownership, &range->group->watch))
+    if (first->current_gen)
         watch_neighbours(cache, range->group);
     for (const struct txs_slice *slice = first; slice; slice = txs_next_slice(range, slice))
         if (slice->current_gen < needed_gen)

@@ -22,8 +22,8 @@ static enum txs_status add(struct txs_cache *cache, struct txs_sampler *sampler)
     return TXS_OK;
 }
 
-enum txs_status txs_sampler_find(struct txs_cache *cache, const struct txs_sampler_desc *desc,
-                                 txs_object *object)
+enum txs_status txs_sampler_object(struct txs_cache *cache, const struct txs_sampler_desc *desc,
+                                   txs_object *object)
 {
     struct txs_sampler *sampler;
     HASH_FIND(hh, cache->samplers, desc, sizeof *desc, sampler);
@@ -40,6 +40,27 @@ enum txs_status txs_sampler_find(struct txs_cache *cache, const struct txs_sampl
     }
     *object = sampler->object;
     return TXS_OK;
+}
+
+static bool is_valid(const struct txs_sampler_desc *desc)
+{
+    for (size_t axis = 0; axis < TXS_LENGTH(desc->wrap); axis++)
+        if ((uint32_t)desc->wrap[axis] > TXS_WRAP_MIRROR_CLAMP)
+            return false;
+    return (uint32_t)desc->min_filter <= TXS_FILTER_LINEAR &&
+           (uint32_t)desc->mag_filter <= TXS_FILTER_LINEAR && (uint32_t)desc->mip_filter <= TXS_MIP_LINEAR &&
+           (uint32_t)desc->compare <= TXS_COMPARE_ALWAYS && (uint32_t)desc->reduction <= TXS_REDUCTION_MAX &&
+           !desc->reserved;
+}
+
+enum txs_status txs_find_sampler(struct txs_cache *cache, const struct txs_sampler_desc *desc,
+                                 txs_object *sampler)
+{
+    TXS_TRY(desc && sampler ? txs_cache_status(cache) : TXS_ERR_ARGUMENT);
+    if (!is_valid(desc))
+        return txs_fail(&cache->params.log, TXS_ERR_ARGUMENT,
+                        "a sampler has a value that is none of its enum's");
+    return txs_cache_end(cache, txs_sampler_object(cache, desc, sampler));
 }
 
 void txs_samplers_clear(struct txs_cache *cache)

@@ -13,8 +13,8 @@ static inline bool txs_samplers_are_many(const struct txs_cache *cache)
 }
 
 // The object lasts while the cache's sampler_serial stays the same.
-enum txs_status txs_sampler_find(struct txs_cache *cache, const struct txs_sampler_desc *desc,
-                                 txs_object *object);
+enum txs_status txs_sampler_object(struct txs_cache *cache, const struct txs_sampler_desc *desc,
+                                   txs_object *object);
 
 void txs_samplers_clear(struct txs_cache *cache);
 

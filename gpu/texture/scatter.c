@@ -1,14 +1,15 @@
 // Writing a surface that is given by its address: into guest memory, or into whichever slice holds it.
 #include "gpu/texture/overlap.h"
 #include "gpu/texture/plan.h"
+#include "gpu/texture/rows.h"
 #include "gpu/texture/write.h"
 
-#include <string.h>
-
-// Takes a footprint from its owners, which must come before its bytes are stored: until then a flush may
-// still write there. On success the caller stores them, and calls end_memory_write.
-static enum txs_status begin_memory_write(struct txs_cache *cache, const struct txs_extents *footprint)
+// Takes a surface's bytes from their owners, which must come before they are stored: until then a flush may
+// still write there. On success the caller stores them. Either way it then calls end_memory_write.
+static enum txs_status begin_memory_write(struct txs_cache *cache, const struct txs_surface *surface,
+                                          struct txs_extents *footprint)
 {
+    TXS_TRY(txs_surface_footprint(surface, footprint));
     txs_lock(cache);
     enum txs_status status = txs_cache_status(cache);
     if (status == TXS_OK)
@@ -21,63 +22,27 @@ static enum txs_status begin_memory_write(struct txs_cache *cache, const struct 
     return status == TXS_OK ? txs_guest_enter(cache) : status;
 }
 
-static void end_memory_write(struct txs_cache *cache, const struct txs_extents *footprint)
+static enum txs_status end_memory_write(struct txs_cache *cache, struct txs_extents *footprint,
+                                        enum txs_status status)
 {
     txs_guest_leave(cache);
-    if (!cache->observer)
-        return;
-    txs_lock(cache);
-    TXS_TELL(cache, moved, TXS_MOVE_STORED, footprint);
-    txs_unlock(cache);
-}
-
-// Stores rows into a surface that is not in one piece: through `scratch`, or without one as they are.
-static void scatter_rows(struct txs_cache *cache, const struct txs_surface *to,
-                         const struct txs_extents *footprint, const uint8_t *rows, int64_t pitch_B,
-                         uint8_t *scratch)
-{
-    struct txs_window window = txs_plane_window(&to->plane, to->rect);
-    const uint8_t *tiled = scratch ? scratch : rows;
-    if (scratch)
-        txs_window_tile(cache, scratch, &window, rows, pitch_B);
-    TXS_EACH (extent, footprint)
-        if (extent->address != TXS_UNMAPPED)
-            memcpy(cache->guest + extent->address, tiled + (extent->offset_B - window.offset_B),
-                   extent->size_B);
-}
-
-static enum txs_status write_at_once(struct txs_cache *cache, const struct txs_surface *to,
-                                     const uint8_t *rows, int64_t pitch_B)
-{
-    struct txs_window window = txs_plane_window(&to->plane, to->rect);
-    uint64_t address = txs_surface_address(to);
-    bool needs_scratch = address == TXS_UNMAPPED && !txs_window_is_rows(&window, pitch_B);
-    uint8_t *scratch = needs_scratch ? malloc(window.size_B) : NULL;
-    struct txs_extents footprint = {0};
-    enum txs_status status =
-        needs_scratch && !scratch ? TXS_ERR_NO_MEMORY : txs_surface_footprint(to, &footprint);
-    if (status == TXS_OK)
-        status = begin_memory_write(cache, &footprint);
-    if (status == TXS_OK) {
-        if (address == TXS_UNMAPPED)
-            scatter_rows(cache, to, &footprint, rows, pitch_B, scratch);
-        else
-            txs_window_tile(cache, cache->guest + address, &window, rows, pitch_B);
-        end_memory_write(cache, &footprint);
+    if (cache->observer && status == TXS_OK) {
+        txs_lock(cache);
+        TXS_TELL(cache, moved, TXS_MOVE_STORED, footprint);
+        txs_unlock(cache);
     }
-    free(footprint.items);
-    free(scratch);
+    free(footprint->items);
     return status;
 }
 
 enum txs_status txs_write_rows(struct txs_cache *cache, const struct txs_surface *to, const uint8_t *rows,
                                int64_t pitch_B)
 {
-    if (txs_surface_address(to) != TXS_UNMAPPED)
-        return write_at_once(cache, to, rows, pitch_B);
-    for (struct txs_surface part = {0}; txs_surface_next_part(to, &part);)
-        TXS_TRY(write_at_once(cache, &part, rows + txs_rows_offset_B(to->rect, part.rect, pitch_B), pitch_B));
-    return TXS_OK;
+    struct txs_extents footprint = {0};
+    enum txs_status status = begin_memory_write(cache, to, &footprint);
+    if (status == TXS_OK)
+        txs_surface_tile(cache->crew, cache->guest, to, rows, pitch_B);
+    return end_memory_write(cache, &footprint, status);
 }
 
 // The integer format with the largest elements that a rectangle holds whole, or `preferred` if it does that.
@@ -165,28 +130,28 @@ static enum txs_status copy_through_rows(struct txs_cache *cache, const struct t
     return status;
 }
 
-// In one pass if either side is rows in guest memory.
-static enum txs_status copy_in_memory(struct txs_cache *cache, const struct txs_surface *to,
-                                      const struct txs_surface *from, const uint8_t *from_bytes)
+// The first byte of a surface that is rows in one piece of guest memory, else NULL.
+static uint8_t *as_rows(const struct txs_cache *cache, const struct txs_surface *surface)
 {
-    if (!from->plane.block_stride_B)
-        return txs_write_rows(cache, to, from_bytes, (int64_t)from->plane.row_stride_B);
-    uint64_t address = txs_surface_address(to);
-    if (to->plane.block_stride_B || address == TXS_UNMAPPED)
-        return copy_through_rows(cache, to, from);
+    uint64_t address = surface->plane.block_stride_B ? TXS_UNMAPPED : txs_surface_address(surface);
+    return address == TXS_UNMAPPED ? NULL : cache->guest + address;
+}
 
+// In one pass if either side is rows.
+static enum txs_status copy_in_memory(struct txs_cache *cache, const struct txs_surface *to,
+                                      const struct txs_surface *from)
+{
+    uint8_t *rows = as_rows(cache, from);
+    if (rows)
+        return txs_write_rows(cache, to, rows, (int64_t)from->plane.row_stride_B);
+    rows = as_rows(cache, to);
+    if (!rows)
+        return copy_through_rows(cache, to, from);
     struct txs_extents footprint = {0};
-    enum txs_status status = txs_surface_footprint(to, &footprint);
+    enum txs_status status = begin_memory_write(cache, to, &footprint);
     if (status == TXS_OK)
-        status = begin_memory_write(cache, &footprint);
-    if (status == TXS_OK) {
-        struct txs_window window = txs_plane_window(&from->plane, from->rect);
-        txs_window_untile(cache, cache->guest + address, (int64_t)to->plane.row_stride_B, from_bytes,
-                          &window);
-        end_memory_write(cache, &footprint);
-    }
-    free(footprint.items);
-    return status;
+        txs_surface_untile(cache->crew, rows, (int64_t)to->plane.row_stride_B, cache->guest, from);
+    return end_memory_write(cache, &footprint, status);
 }
 
 static bool is_one_part(const struct txs_surface *surface)
@@ -201,15 +166,15 @@ enum txs_status txs_write_copy(struct txs_cache *cache, const struct txs_surface
 {
     struct txs_plan plan;
     enum txs_status status = txs_plan_make(cache, from, &plan);
-    const uint8_t *guest_bytes = txs_plan_guest_bytes(cache, &plan);
+    bool in_memory = txs_plan_is_in_memory(&plan);
     struct txs_group *source =
         status == TXS_OK && plan.sources.count ? plan.sources.items[0].slice->group : NULL;
     txs_plan_destroy(cache, &plan);
     TXS_TRY(status);
 
     bool overlap = txs_range_intersect(txs_extents_hull(to->extents), txs_extents_hull(from->extents)).size_B;
-    if (guest_bytes && !overlap)
-        return copy_in_memory(cache, to, from, guest_bytes);
+    if (in_memory && !overlap)
+        return copy_in_memory(cache, to, from);
     // A later part would read what an earlier one has written.
     if (!source || (overlap && !is_one_part(from)))
         return copy_through_rows(cache, to, from);

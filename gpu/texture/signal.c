@@ -165,7 +165,7 @@ static void advance_on_completion(void *argument, enum txs_status status)
 {
     struct txs_syncpoint *point = argument;
     if (status == TXS_OK)
-        txs_syncpoint_advance(point);
+        txs_syncpoint_advance(point, 1);
     else
         txs_syncpoints_halt(point->set, status);
 }
@@ -178,11 +178,20 @@ enum txs_status txs_syncpoint_increment(struct txs_cache *cache, uint32_t id)
     TXS_OBSERVE(cache, .kind = TXS_EVENT_SYNCPOINT, .syncpoint = id);
     TXS_TRY(txs_signal(cache, &number));
     if (cache->params.fence_style == TXS_FENCE_AT_ONCE)
-        txs_syncpoint_advance(point);
+        txs_syncpoint_advance(point, 1);
     else
         TXS_TRY(
             txs_timeline_defer(&cache->timeline, number, (struct txs_action){advance_on_completion, point}));
     point->issued++;
+    return TXS_OK;
+}
+
+enum txs_status txs_syncpoint_set(struct txs_cache *cache, uint32_t id, uint32_t value)
+{
+    TXS_TRY(check_syncpoint(cache, id));
+    struct txs_syncpoint *point = &cache->syncpoints.points[id];
+    txs_syncpoint_advance(point, value - point->issued);
+    point->issued = value;
     return TXS_OK;
 }
 
@@ -193,20 +202,27 @@ enum txs_status txs_syncpoint_read(struct txs_cache *cache, uint32_t id, uint32_
     return TXS_OK;
 }
 
+// Without a worker, nobody else would run the deferred increments that the GPU thread is waiting for.
+static void pump_until(struct txs_cache *cache, const struct txs_syncpoint *point, uint32_t value,
+                       uint64_t deadline_ns)
+{
+    struct txs_timeline *timeline = &cache->timeline;
+    while (txs_pump(cache) == TXS_BLOCKED && !txs_has_reached(point->value, value) &&
+           txs_timeline_reach(timeline, TXS_QUEUE_MAIN, timeline->passed + 1,
+                              txs_time_left_ns(deadline_ns)) == TXS_OK)
+        continue;
+}
+
 enum txs_status txs_syncpoint_wait(struct txs_cache *cache, uint32_t id, uint32_t value, uint64_t timeout_ns)
 {
     TXS_TRY(check_syncpoint(cache, id));
     struct txs_syncpoint *point = &cache->syncpoints.points[id];
-    // Without a worker, nobody else would run the deferred increments that the GPU thread is waiting for.
-    for (uint64_t deadline_ns = txs_deadline_ns(timeout_ns); txs_timeline_is_pumped_here(&cache->timeline) &&
-                                                             !txs_has_reached(point->value, value) &&
-                                                             txs_pump(cache) == TXS_BLOCKED;) {
-        if (txs_now_ns() >= deadline_ns)
-            return txs_syncpoint_await(point, value, 0);
-        (void)txs_timeline_reach(&cache->timeline, TXS_QUEUE_MAIN, cache->timeline.passed + 1,
-                                 deadline_ns - txs_now_ns());
-    }
-    return txs_syncpoint_await(point, value, timeout_ns);
+    if (txs_has_reached(point->value, value))
+        return TXS_OK;
+    uint64_t deadline_ns = txs_deadline_ns(timeout_ns);
+    if (txs_timeline_is_pumped_here(&cache->timeline))
+        pump_until(cache, point, value, deadline_ns);
+    return txs_syncpoint_await(point, value, deadline_ns);
 }
 
 enum txs_status txs_syncpoint_notify(struct txs_cache *cache, uint32_t id, uint32_t value,

@@ -128,7 +128,7 @@ static enum txs_status resolve_sampler(struct txs_channel *channel, uint32_t ind
     if (!entry->sampler || entry->sampler_serial != cache->sampler_serial) {
         struct txs_sampler_desc desc;
         channel->decoders.sampler(entry->bytes, &desc);
-        TXS_TRY(txs_sampler_find(cache, &desc, &entry->sampler));
+        TXS_TRY(txs_sampler_object(cache, &desc, &entry->sampler));
         entry->sampler_serial = cache->sampler_serial;
     }
     *sampler = entry->sampler;

@@ -1,9 +1,5 @@
 #include "gpu/texture/surface.h"
 
-// Below the first, calling the crew costs more than it saves. The second is a thread's share at a time.
-#define CREW_LEAST_B (768 * TXS_KIB)
-#define CREW_PART_B (128 * TXS_KIB)
-
 enum txs_status txs_surface_locate(struct txs_space *space, uint64_t address, const struct txs_plane *plane,
                                    struct txs_rect rect, struct txs_extents *extents,
                                    struct txs_surface *surface)
@@ -78,48 +74,4 @@ void txs_surface_visit(const struct txs_surface *surface,
         if (piece.address != TXS_UNMAPPED)
             visit(cache, (struct txs_range){piece.address, piece.size_B});
     }
-}
-
-struct tiling_job {
-    const struct txs_window *window;
-    bool untile;
-    uint8_t *to;
-    const uint8_t *from;
-    int64_t pitch_B;
-    uint32_t part_height_el;
-};
-
-static void tile_part(void *argument, uint32_t part)
-{
-    const struct tiling_job *job = argument;
-    struct txs_rect rect = job->window->rect;
-    uint32_t skipped_el = part * job->part_height_el;
-    rect.y_el += skipped_el;
-    rect.height_el = txs_min32(rect.height_el - skipped_el, job->part_height_el);
-    if (job->untile)
-        txs_untile(job->to + skipped_el * job->pitch_B, job->pitch_B, job->from, &job->window->plane, &rect);
-    else
-        txs_tile(job->to, &job->window->plane, &rect, job->from + skipped_el * job->pitch_B, job->pitch_B);
-}
-
-static void run_tiling(struct txs_cache *cache, struct tiling_job job)
-{
-    struct txs_rect rect = job.window->rect;
-    job.part_height_el = rect.height_el;
-    if (cache->crew && txs_rect_size_B(rect) >= CREW_LEAST_B)
-        job.part_height_el = (uint32_t)txs_round_up(CREW_PART_B / rect.width_B + 1, TXS_GOB_HEIGHT_EL);
-    txs_crew_run(cache->crew, txs_div_up32(rect.height_el, job.part_height_el), tile_part, &job);
-}
-
-void txs_window_untile(struct txs_cache *cache, uint8_t *rows, int64_t pitch_B, const uint8_t *tiled,
-                       const struct txs_window *window)
-{
-    run_tiling(cache, (struct tiling_job){
-                          .window = window, .untile = true, .to = rows, .from = tiled, .pitch_B = pitch_B});
-}
-
-void txs_window_tile(struct txs_cache *cache, uint8_t *tiled, const struct txs_window *window,
-                     const uint8_t *rows, int64_t pitch_B)
-{
-    run_tiling(cache, (struct tiling_job){.window = window, .to = tiled, .from = rows, .pitch_B = pitch_B});
 }

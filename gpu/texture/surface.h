@@ -14,7 +14,7 @@ struct txs_surface {
 
 static inline bool txs_is_gpu_range(struct txs_range range)
 {
-    return txs_range_fits(range, UINT64_C(1) << TXS_ADDRESS_BITS);
+    return txs_range_fits(range, TXS_SPACE_B);
 }
 
 // Places a rectangle of the plane that starts at a GPU address. The surface borrows `extents`, which this
@@ -56,11 +56,5 @@ uint64_t txs_surface_address(const struct txs_surface *surface);
 void txs_surface_visit(const struct txs_surface *surface,
                        void (*visit)(struct txs_cache *cache, struct txs_range range),
                        struct txs_cache *cache);
-
-// txs_untile and txs_tile between rows and a window's bytes, on several threads if they are many.
-void txs_window_untile(struct txs_cache *cache, uint8_t *rows, int64_t pitch_B, const uint8_t *tiled,
-                       const struct txs_window *window);
-void txs_window_tile(struct txs_cache *cache, uint8_t *tiled, const struct txs_window *window,
-                     const uint8_t *rows, int64_t pitch_B);
 
 #endif

@@ -1,4 +1,5 @@
 #include "gpu/texture/plan.h"
+#include "gpu/texture/rows.h"
 
 // Reading the clock twice would show in a small upload, so only one in so many of those is timed.
 #define SMALL_UPLOAD_B (64 * TXS_KIB)
@@ -16,10 +17,9 @@ enum txs_status txs_transfer_whereabouts(struct txs_cache *cache, const struct t
 
 static enum txs_status untile(struct txs_cache *cache, struct txs_plan *plan, uint8_t *rows, int64_t pitch_B)
 {
-    const uint8_t *guest_bytes = txs_plan_guest_bytes(cache, plan);
-    if (guest_bytes) {
+    if (txs_plan_is_in_memory(plan)) {
         TXS_TRY(txs_guest_enter(cache));
-        txs_window_untile(cache, rows, pitch_B, guest_bytes, &plan->window);
+        txs_surface_untile(cache->crew, rows, pitch_B, cache->guest, &plan->surface);
         txs_guest_leave(cache);
         return TXS_OK;
     }
@@ -28,7 +28,7 @@ static enum txs_status untile(struct txs_cache *cache, struct txs_plan *plan, ui
     uint8_t *gathered = malloc(plan->window.size_B);
     enum txs_status status = gathered ? txs_gather_on_cpu(cache, plan, gathered) : TXS_ERR_NO_MEMORY;
     if (status == TXS_OK)
-        txs_window_untile(cache, rows, pitch_B, gathered, &plan->window);
+        txs_window_untile(cache->crew, rows, pitch_B, gathered, &plan->window);
     free(gathered);
     return status;
 }

@@ -154,10 +154,9 @@ static enum txs_status create(struct txs_cache *cache, struct txs_space *space,
 static bool follow_remap(struct txs_cache *cache, struct txs_space *space, struct txs_view *view)
 {
     struct txs_group *group = view->range.group;
-    return view_addresses(view).size_B == group->size_B &&
+    return txs_group_can_move(cache, group) && view_addresses(view).size_B == group->size_B &&
            txs_extents_equal(&view->extents, 0, &group->watch.extents, 0, group->size_B) &&
            translate(view, space, group->size_B) == TXS_OK &&
-           txs_group_can_move(cache, group, &view->extents) &&
            txs_group_move(cache, group, &view->extents) == TXS_OK;
 }
 

@@ -6,6 +6,11 @@
 void txs_chunk_stamp_pages(struct txs_chunk *chunk, txs_page_mask pages, uint64_t gen, enum txs_writer writer)
 {
     chunk->gen = txs_max64(chunk->gen, gen);
+    if (pages == TXS_WHOLE_CHUNK && gen >= chunk->all_pages_gen) {
+        chunk->all_pages_gen = gen;
+        chunk->writer = (uint8_t)writer;
+        return;
+    }
     for (uint32_t rest = pages; rest; rest &= rest - 1) {
         int page = __builtin_ctz(rest);
         if (chunk->page_gens[page] <= gen) {
@@ -32,7 +37,9 @@ void txs_chunk_notify(struct txs_ownership *ownership, struct txs_chunk *chunk, 
 
 enum txs_writer txs_ownership_page_writer(const struct txs_ownership *ownership, uint64_t address)
 {
-    return ownership->chunks[address / TXS_CHUNK_B].page_writers[address % TXS_CHUNK_B / TXS_GUEST_PAGE_B];
+    const struct txs_chunk *chunk = &ownership->chunks[address / TXS_CHUNK_B];
+    uint64_t page = address % TXS_CHUNK_B / TXS_GUEST_PAGE_B;
+    return chunk->page_gens[page] > chunk->all_pages_gen ? chunk->page_writers[page] : chunk->writer;
 }
 
 static void note_stores(struct txs_ownership *ownership, struct txs_chunk *chunk, txs_page_mask pages,

@@ -27,6 +27,9 @@
 #define TXS_API TXS_LINKAGE __attribute__((visibility("default")))
 #endif
 
+// Of a GPU address: as many as a texture header holds. The Switch uses 40.
+#define TXS_ADDRESS_BITS 48
+
 // The result of a call, and the stable ID of the message that explains it.
 enum txs_status {
     TXS_OK,

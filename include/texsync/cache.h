@@ -46,6 +46,7 @@ struct txs_cache_callbacks {
     // Bytes that were reported by gpu_wrote have reached guest memory. This is no new write: do not pass it
     // to txs_memory_invalidate. Any thread, state lock held; must not call texsync.
     void (*wrote_back)(void *user, struct txs_range range);
+    void *reserved[4];
 };
 
 struct txs_cache_params {
@@ -67,6 +68,10 @@ TXS_API enum txs_status txs_cache_create(const struct txs_cache_params *params, 
 // Thread: any. Wakes all waiters and releases all protection. Afterwards guest memory is never touched, and
 // calls return TXS_ERR_STOPPED.
 TXS_API void txs_cache_stop(struct txs_cache *cache);
+
+// Thread: any. Lock-free. TXS_OK while the cache can be used; else TXS_ERR_STOPPED or TXS_ERR_CONTEXT_LOST,
+// which also releases all protection.
+TXS_API enum txs_status txs_cache_health(const struct txs_cache *cache);
 
 // Thread: the one that may call the backend's main queue, once no other call runs and its channels are
 // destroyed. Stops first. Safe after context loss. No callback follows.

@@ -111,9 +111,9 @@ TXS_API enum txs_status txs_channel_peek(struct txs_channel *channel, uint32_t h
                                          struct txs_texture_desc *desc);
 
 // Thread: GPU. Brings all that a draw uses up to date, and stamps what it writes. The host issues the draw
-// before its next call on this thread; `bindings` and their objects stay valid until then.
-// A stage with a bad description gets a dummy and a reason, and the call succeeds. Any other failure
-// is returned: skip the draw, and the next call tries again. Slots may have changed even so, and are then
+// before its next call on this thread, txs_find_sampler aside; `bindings` and their objects stay valid until
+// then. A stage with a bad description gets a dummy and a reason, and the call succeeds. Any other failure is
+// returned: skip the draw, and the next call tries again. Slots may have changed even so, and are then
 // reported by that next call.
 TXS_API enum txs_status txs_prepare_draw(struct txs_channel *channel, const struct txs_draw *draw,
                                          const struct txs_bindings **bindings);
@@ -122,6 +122,11 @@ TXS_API enum txs_status txs_prepare_draw(struct txs_channel *channel, const stru
 // `binding` stays valid until the next call on this thread.
 TXS_API enum txs_status txs_find_texture(struct txs_channel *channel, const struct txs_texture_desc *desc,
                                          const struct txs_binding **binding);
+
+// Thread: GPU. The host sampler for a plain description, for a stage with TXS_NO_SAMPLER. Call it after
+// txs_prepare_draw: the object stays valid as long as that draw's bindings do.
+TXS_API enum txs_status txs_find_sampler(struct txs_cache *cache, const struct txs_sampler_desc *desc,
+                                         txs_object *sampler);
 
 // Thread: any. Takes effect at the next draw.
 TXS_API enum txs_status txs_set_clean_stage_policy(struct txs_cache *cache,

@@ -24,6 +24,7 @@ struct txs_frame {
     uint32_t y_px;
     uint32_t width_px;
     uint32_t height_px;
+    uint64_t reserved[4];
 };
 
 // Thread: GPU. Gives the first slice of a 2D image at a backing address, up to date and without a readback.
@@ -68,6 +69,7 @@ struct txs_explanation {
     uint64_t sync_number;            // The one that covers the write; still open if there has been no signal.
     struct txs_texture_desc texture; // As first described, by GPU address.
     struct txs_stall last_stall;     // The cache's latest, at any address.
+    uint64_t reserved[4];
 };
 
 // Thread: any. Says who holds a byte, and why.

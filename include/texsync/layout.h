@@ -10,7 +10,6 @@
 #define TXS_GOB_HEIGHT_EL 8U
 #define TXS_GOB_SIZE_B 512U
 
-#define TXS_ADDRESS_BITS 48
 #define TXS_MAX_LEVELS 16
 #define TXS_MAX_SIZE_PX 65536U
 #define TXS_MAX_LAYERS 16384U
@@ -46,7 +45,7 @@ enum txs_texture_flags {
 
 // A texture as the guest describes it.
 struct txs_texture_desc {
-    uint64_t address; // A GPU virtual address.
+    uint64_t address; // A GPU virtual address; for txs_frame_acquire, a backing address.
     enum txs_format format;
     enum txs_target target;
     uint32_t width_px;

@@ -9,8 +9,8 @@
 
 #define TXS_GUEST_PAGE_B 4096U
 #define TXS_MAX_MEMORY_B (UINT64_C(1) << 40)
-#define TXS_SPACE_B (UINT64_C(1) << 40) // Maxwell's GPU addresses have 40 bits.
-#define TXS_MAX_OPEN_ACCESSES 65536U    // Begun and not yet ended.
+#define TXS_SPACE_B (UINT64_C(1) << TXS_ADDRESS_BITS)
+#define TXS_MAX_OPEN_ACCESSES 65536U // Begun and not yet ended.
 
 struct txs_memory;
 struct txs_space;
@@ -66,7 +66,8 @@ TXS_API enum txs_trap txs_memory_trap(const struct txs_memory *memory, uint64_t 
 // Thread: any, with or without a GL context, also in the handler of a synchronous fault. Blocks until the
 // range may be accessed. `open`, if not NULL, receives the span that is now safe to touch.
 // TXS_NOT_MINE, found without a lock, means that no page of the range traps this access; another thread may
-// just have opened it, so a fault handler tries the instruction again. After an error the pages still trap.
+// just have opened it, so a fault handler tries the instruction again. It does so after TXS_ERR_STOPPED and
+// TXS_ERR_CONTEXT_LOST too, which open all pages. After any other error they still trap.
 TXS_API enum txs_status txs_memory_access(struct txs_memory *memory, struct txs_range range, uint32_t flags,
                                           struct txs_range *open);
 

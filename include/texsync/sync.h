@@ -30,6 +30,10 @@ TXS_API enum txs_status txs_pump(struct txs_cache *cache);
 // Thread: GPU. Signals, then increments a syncpoint, in the cache's fence style.
 TXS_API enum txs_status txs_syncpoint_increment(struct txs_cache *cache, uint32_t id);
 
+// Thread: GPU. Restores a value from a save state. It reads so once the increments that are deferred are
+// done.
+TXS_API enum txs_status txs_syncpoint_set(struct txs_cache *cache, uint32_t id, uint32_t value);
+
 // Thread: any. Values wrap around.
 TXS_API enum txs_status txs_syncpoint_read(struct txs_cache *cache, uint32_t id, uint32_t *value);
 
