@@ -115,7 +115,9 @@ enum txs_status txs_write_back(struct txs_cache *cache, struct txs_slice *slice,
 
     if (!slice->owner.owned_B) {
         slice->owner.flushed = slice->owner.signalled;
-        txs_slice_set_readback(cache, slice, NULL);
+        // Without a storage, a transfer that the GPU thread has already planned has nothing else to read.
+        if (slice->group->storage)
+            txs_slice_set_readback(cache, slice, NULL);
     } else if (txs_readback_serves(readback, slice->signalled_gen, txs_slice_rect(slice))) {
         // What it still owns is of a write that has had no signal, and that will protect it again.
         slice->owner.flushed = slice->owner.signalled;
