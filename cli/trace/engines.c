@@ -95,7 +95,7 @@ bool read_engine_image(const char *word, struct txs_engine_image *image, struct 
     uint32_t numbers[6] = {0};
     int64_t pitch_B = 0;
     for (uint32_t i = 1; i < count; i++) {
-        const struct number_rule rule = {"a part of the image", 0, i > 3 ? TXS_MAX_BLOCK_LOG2 : UINT32_MAX};
+        const struct number_rule rule = {"a part of the image", 0, i > 3 ? UINT8_MAX : UINT32_MAX};
         if (!(count == 4 && i == 3 ? read_signed(parts[i], "PITCH", INT32_MAX, &pitch_B, error)
                                    : read_number32(parts[i], rule, &numbers[i], error)))
             return false;

@@ -292,11 +292,10 @@ void txs_shadow_record_fetch(struct txs_shadow *shadow, struct txs_range range, 
                 txs_chunk_pages(index, part) & (txs_page_mask)~shadow->chunks[index].compared;
             close_pages(shadow, index, fresh);
             record_pages(shadow, index, fresh);
-            // What that callback stores does not trap.
-            if (cache->params.callbacks.make_current)
-                record_differences(shadow, part,
-                                   supplied ? supplied + (part.address - range.address)
-                                            : cache->guest + part.address);
+            // What the host stores through the always-writable view does not trap.
+            record_differences(shadow, part,
+                               supplied ? supplied + (part.address - range.address)
+                                        : cache->guest + part.address);
         }
         leave(shadow);
     }

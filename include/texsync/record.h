@@ -23,8 +23,8 @@ struct txs_record_params {
 TXS_API enum txs_status txs_record_start(struct txs_cache *cache, const struct txs_record_params *params);
 
 // Thread: GPU, also after txs_cache_stop. Writes the rest, and returns what ended the recording early, or
-// TXS_OK. No callback follows. Destroying the cache does the same, but a draw that nothing has followed is
-// then left out.
+// TXS_OK. No callback follows. Destroying the cache does the same. Once the cache has stopped, a last draw
+// cannot be read back, and is left out.
 TXS_API enum txs_status txs_record_stop(struct txs_cache *cache);
 
 #endif

@@ -11,6 +11,7 @@
 #include "tone_map.frag.h"
 
 #include <GL/glew.h>
+#include <errno.h>
 #include <png.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -64,6 +65,31 @@ static bool bind_worker_context(void *user, bool bind)
     return bind_surface(&((const struct gpu *)user)->worker, bind);
 }
 
+static bool write_trace(void *file, const char *text, size_t size_B)
+{
+    return fwrite(text, 1, size_B, file) == size_B && fflush(file) == 0;
+}
+
+static bool start_recording(struct gpu *gpu)
+{
+    gpu->trace = fopen(gpu->trace_path, "w");
+    if (!gpu->trace)
+        return fail("cannot write %s: %s", gpu->trace_path, strerror(errno));
+    const struct txs_record_params params = {
+        .struct_size = sizeof params, .write = write_trace, .user = gpu->trace};
+    if (succeeded(txs_record_start(gpu->console->cache, &params), "txs_record_start"))
+        return true;
+    fclose(gpu->trace);
+    gpu->trace = NULL;
+    return false;
+}
+
+static void stop_recording(struct gpu *gpu)
+{
+    succeeded(txs_record_stop(gpu->console->cache), "recording");
+    fclose(gpu->trace);
+}
+
 bool gpu_start(struct gpu *gpu)
 {
     struct console *console = gpu->console;
@@ -89,11 +115,13 @@ bool gpu_start(struct gpu *gpu)
     return succeeded(txs_cache_create(&cache, &console->cache), "txs_cache_create") &&
            succeeded(txs_channel_create(console->cache, console->space, &gpu->channel),
                      "txs_channel_create") &&
-           start_renderer(gpu);
+           start_renderer(gpu) && (!gpu->trace_path || start_recording(gpu));
 }
 
 void gpu_destroy(struct gpu *gpu)
 {
+    if (gpu->trace)
+        stop_recording(gpu);
     txs_channel_destroy(&gpu->channel);
     txs_cache_destroy(&gpu->console->cache);
     txs_gl_destroy(&gpu->gl);

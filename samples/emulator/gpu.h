@@ -19,10 +19,12 @@ struct gpu {
     struct surface main;
     struct surface worker;  // For texsync's flush worker; it shares the main one's objects.
     const char *screenshot; // Where the last frame goes, or NULL.
+    const char *trace_path; // Where a recording goes, or NULL.
     enum txs_fence_style fence_style;
 
     struct txs_gl *gl;
     struct txs_channel *channel;
+    FILE *trace;
     struct constants constants;
     uint32_t programs[SHADER_COUNT];
     uint32_t present_program;

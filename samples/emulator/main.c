@@ -140,6 +140,7 @@ struct options {
     int page_size_B;
     int late_fences;
     char *screenshot;
+    char *trace_path;
 };
 
 static bool read_options(int argc, const char **argv, struct options *options)
@@ -147,6 +148,7 @@ static bool read_options(int argc, const char **argv, struct options *options)
     const struct poptOption table[] = {
         {"frames", 0, POPT_ARG_INT, &options->frames, 0, "End after so many frames", "N"},
         {"screenshot", 0, POPT_ARG_STRING, &options->screenshot, 0, "Save the last of them as a PNG", "FILE"},
+        {"record", 0, POPT_ARG_STRING, &options->trace_path, 0, "Write a trace for texsync replay", "FILE"},
         {"page-size", 0, POPT_ARG_INT, &options->page_size_B, 0, "Protect memory in pages of this size",
          "BYTES"},
         {"late-fences", 0, POPT_ARG_NONE, &options->late_fences, 0,
@@ -171,12 +173,14 @@ int main(int argc, const char **argv)
     struct options options = {.page_size_B = (int)sysconf(_SC_PAGESIZE)};
     if (!read_options(argc, argv, &options)) {
         free(options.screenshot);
+        free(options.trace_path);
         return EXIT_USAGE;
     }
     struct emulator emulator = {
         .console.frame_count = (uint32_t)options.frames,
         .gpu = {.console = &emulator.console,
                 .screenshot = options.screenshot,
+                .trace_path = options.trace_path,
                 .fence_style = options.late_fences ? TXS_FENCE_ON_COMPLETION : TXS_FENCE_AT_ONCE},
     };
     struct console *console = &emulator.console;
@@ -187,5 +191,6 @@ int main(int argc, const char **argv)
     ram_destroy(&console->ram);
     close_window(&emulator.gpu);
     free(options.screenshot);
+    free(options.trace_path);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
