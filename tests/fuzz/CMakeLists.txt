@@ -1,0 +1,28 @@
+# The targets are always compiled. Only a build for libFuzzer, as scripts/fuzz makes, links them.
+set(targets headers samplers methods)
+if(TARGET texsync-host)
+    list(APPEND targets trace)
+endif()
+
+set(rig command fake fake_contract fake_device gpu guest runner verdict)
+list(TRANSFORM rig REPLACE ".+" "../engine/rig/\\0.c")
+add_library(fuzz-console STATIC console.c shaders.c ${rig})
+target_compile_definitions(fuzz-console PRIVATE RIG_HAS_TRACKER=0)
+target_compile_options(fuzz-console PUBLIC -Wno-conversion -Wno-cast-qual -Wno-missing-field-initializers)
+target_link_libraries(fuzz-console PUBLIC texsync-reference $<TARGET_NAME_IF_EXISTS:texsync-host>)
+target_link_options(fuzz-console INTERFACE LINKER:--wrap=txs_now_ns LINKER:--wrap=ref_garbage)
+if(TEXSYNC_SANITIZE MATCHES fuzzer)
+    # Paths through the fake GPU are no progress, and counting them is slow.
+    target_compile_options(fuzz-console PRIVATE -fno-sanitize=fuzzer-no-link)
+    target_compile_options(texsync-reference PRIVATE -fno-sanitize=fuzzer-no-link)
+endif()
+
+foreach(target ${targets})
+    if(TEXSYNC_SANITIZE MATCHES fuzzer)
+        add_executable(fuzz-${target} ${target}.c)
+        target_link_options(fuzz-${target} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_library(fuzz-${target} OBJECT ${target}.c)
+    endif()
+    target_link_libraries(fuzz-${target} PRIVATE fuzz-console)
+endforeach()
