@@ -1,6 +1,8 @@
 #include "gpu/texture/plan.h"
 #include "gpu/texture/rows.h"
 
+#include <string.h>
+
 // Reading the clock twice would show in a small upload, so only one in so many of those is timed.
 #define SMALL_UPLOAD_B (64 * TXS_KIB)
 #define SMALL_UPLOADS_PER_SAMPLE 16
@@ -111,11 +113,39 @@ static enum txs_status stage_rows(struct txs_cache *cache, struct txs_plan *plan
     return TXS_OK;
 }
 
+static bool is_all_hole(const struct txs_plan *plan)
+{
+    TXS_EACH (extent, &plan->footprint)
+        if (extent->address != TXS_UNMAPPED)
+            return false;
+    return true;
+}
+
+// A junk header can describe gibibytes of unmapped memory, whose zeros need not pass through staging.
+static bool is_worth_clearing(struct txs_patch to, const struct txs_plan *plan)
+{
+    const struct txs_group *group = to.slice->group;
+    return txs_rect_size_B(to.rect) >= SMALL_UPLOAD_B && is_all_hole(plan) && group->desc.samples == 1 &&
+           txs_format_info(group->desc.format)->family == TXS_FAMILY_COLOR &&
+           !(group->traits.flags & TXS_STORAGE_DECODED);
+}
+
+static enum txs_status clear_to_zero(struct txs_cache *cache, struct txs_patch patch)
+{
+    const uint8_t zero[TXS_MAX_EL_SIZE_B] = {0};
+    uint8_t mask[TXS_MAX_EL_SIZE_B] = {0};
+    memset(mask, UINT8_MAX, patch.slice->group->el_size_B);
+    struct txs_region region = txs_slice_region(patch.slice, patch.rect);
+    return TXS_BACKEND(cache, clear, &region, zero, mask);
+}
+
 static enum txs_status load(struct txs_cache *cache, struct txs_patch to, struct txs_plan *plan)
 {
     struct txs_patch from;
     if (txs_plan_as_patch(plan, &from) && can_copy(cache, to, from))
         return copy_image(cache, to, from);
+    if (is_worth_clearing(to, plan))
+        return clear_to_zero(cache, to);
 
     bool on_device = (plan->sources.count || plan->supplies.count) &&
                      txs_has_device_route(cache, to.slice->group) &&
