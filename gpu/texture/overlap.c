@@ -230,11 +230,16 @@ struct oldest {
     uint32_t count;
 };
 
-static void consider(struct oldest *oldest, struct txs_group *group)
+// One that owns bytes cannot go, and must not shield the younger ones that can.
+static void consider(struct txs_cache *cache, struct oldest *oldest, struct txs_group *group)
 {
     oldest->count++;
-    if (!oldest->group || group->watch.pulse->used_tick < oldest->group->watch.pulse->used_tick)
+    if (oldest->group && group->watch.pulse->used_tick >= oldest->group->watch.pulse->used_tick)
+        return;
+    txs_lock(cache);
+    if (!group->watch.owned_B)
         oldest->group = group;
+    txs_unlock(cache);
 }
 
 void txs_overlap_settle(struct txs_cache *cache, struct txs_group *group)
@@ -257,14 +262,14 @@ void txs_overlap_settle(struct txs_cache *cache, struct txs_group *group)
         if (other->role == TXS_GROUP_RETIRED) {
             txs_group_try_destroy(cache, other);
         } else if (!other->rendered && (!other->views || other->watch.memory_gen > other->loaded_gen)) {
-            consider(&replaced, other);
+            consider(cache, &replaced, other);
         } else if (!other->rendered || txs_watch_gen(&other->watch) > other->loaded_gen) {
-            consider(&idle, other);
+            consider(cache, &idle, other);
         }
     }
     if (replaced.count > MAX_REPLACED_ALIASES)
         txs_group_try_destroy(cache, replaced.group);
-    if (idle.count > MAX_ALIASES)
+    if (idle.count > MAX_ALIASES && idle.group)
         txs_group_try_destroy(cache, idle.group);
     free(neighbours.items);
 }
