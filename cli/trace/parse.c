@@ -386,8 +386,6 @@ static bool read_statement(struct parser *parser, char **words)
     const struct form *form = &forms[kind];
     if (form->needs_memory && !parser->trace->memory_B)
         return trace_fail(parser->error, "%s comes too early, expected memory SIZE first", form->keyword);
-    if (parser->statements->len == TRACE_MAX_STATEMENTS)
-        return trace_fail(parser->error, "too many statements, expected at most %u", TRACE_MAX_STATEMENTS);
 
     parser->words = words + 1;
     parser->statement = (struct statement){.kind = kind, .line = parser->error->line};
@@ -424,12 +422,33 @@ static bool read_line(struct parser *parser, char *line)
     return read_version((char **)words->pdata, parser->error);
 }
 
+static size_t line_ending_B(const char *text)
+{
+    return text[0] == '\r' && text[1] == '\n' ? 2 : 1;
+}
+
+// Ahead of parsing, which takes many times the memory of a short statement's text. The version is none.
+static bool count_statements(const char *text, const char *end, struct trace_error *error)
+{
+    for (uint32_t line = 1, count = 0; text < end; line++, text += line_ending_B(text)) {
+        text += strspn(text, " \t");
+        if (!strchr("#\r\n", *text) && count++ > TRACE_MAX_STATEMENTS) {
+            error->line = line;
+            return trace_fail(error, "too many statements, expected at most %u", TRACE_MAX_STATEMENTS);
+        }
+        text += strcspn(text, "\r\n");
+    }
+    return true;
+}
+
 static bool read_lines(struct parser *parser, char *text, const char *end)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     struct trace_error *error = parser->error;
     if (g_str_has_prefix(text, byte_order_mark))
         text += strlen(byte_order_mark);
+    if (!count_statements(text, end, error))
+        return false;
     for (; text < end; error->line++) {
         char *line = text;
         text += strcspn(text, "\r\n");
@@ -438,7 +457,7 @@ static bool read_lines(struct parser *parser, char *text, const char *end)
         if ((uint64_t)(text - line) > TRACE_MAX_LINE_B)
             return trace_fail(error, "the line is too long, expected at most %" PRIu64 " MiB; use file=",
                               TRACE_MAX_LINE_B >> 20);
-        size_t ending_B = text[0] == '\r' && text[1] == '\n' ? 2 : 1;
+        size_t ending_B = line_ending_B(text);
         *text = '\0';
         text += ending_B;
         if (!read_line(parser, line))
