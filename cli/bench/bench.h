@@ -7,8 +7,11 @@
 #include <glib.h>
 
 enum unit {
-    UNIT_MEMCPYS, // Lower is better, for these two.
+    UNIT_MEMCPYS, // Lower is better, for these five.
     UNIT_PERCENT,
+    UNIT_RATIO,
+    UNIT_BYTES,
+    UNIT_MICROSECONDS,
     UNIT_SPEEDUP, // Higher is better, for these two.
     UNIT_GTEXELS_PER_S,
 };
@@ -24,7 +27,7 @@ struct trial {
 struct row {
     const char *name;
     enum unit unit;
-    double target;
+    double target; // Zero: it has none.
     void (*run)(struct trial *trial, const void *argument);
     const void *argument;
 };
@@ -36,6 +39,9 @@ extern const struct row binding_rows[];
 extern const struct row line_cache_rows[];
 extern const struct row transfer_rows[];
 extern const struct row ue4_rows[];
+extern const struct row scale_rows[];
+extern const struct row engine_rows[];
+extern const struct row texture_rows[];
 
 // Fails the trial unless the condition holds, and returns the condition. The first message is kept.
 __attribute__((format(printf, 3, 4))) bool check(struct trial *trial, bool holds, const char *format, ...);
@@ -68,6 +74,9 @@ struct medians run_contest(struct trial *trial, const struct contest *contest);
 double percentile(double *samples, size_t count, double percent);
 
 double now_ns(void);
+
+// What malloc has handed out and not got back.
+size_t heap_B(void);
 
 // Different bytes at each call, and the same in each run.
 void fill_random(void *bytes, size_t size_B);

@@ -57,14 +57,6 @@ static uint32_t random_below(uint32_t limit)
     return (uint32_t)g_random_int_range(0, (int32_t)limit);
 }
 
-static void write_header(struct world *world, uint32_t index)
-{
-    // RGBA8, block-linear with blocks of 8 GOBs, 2D, 64x64.
-    uint32_t words[] = {
-        0x58d24908, (uint32_t)texture_desc(index).address, 0x00600000, 0x18, 0x0080003f, 0x3f, 0, 0};
-    memcpy(world->machine.bytes + index * sizeof words, words, sizeof words);
-}
-
 static void load_texture(struct world *world, uint32_t index)
 {
     struct txs_draw draw = {.stages = &(struct txs_stage){.header_index = index}, .stage_count = 1};
@@ -95,7 +87,7 @@ static bool open_world(struct world *world, struct trial *trial, uint32_t live)
         return false;
     fill_random(machine->bytes, world->free_address);
     for (uint32_t i = 0; i < live; i++)
-        write_header(world, i);
+        write_square_header(machine->bytes + (size_t)i * TXS_DESCRIPTOR_SIZE_B, texture_desc(i).address, 64);
     check_status(trial, txs_channel_set_pool(machine->channel, TXS_POOL_HEADERS, 0, live), "the header pool");
     check_status(trial, txs_channel_set_pool(machine->channel, TXS_POOL_SAMPLERS, SAMPLER_ADDRESS, 1),
                  "the sampler pool");

@@ -2,6 +2,7 @@
 #include "bench.h"
 
 #include <cJSON.h>
+#include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,6 +92,12 @@ double now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+size_t heap_B(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
 }
 
 // One draw from GLib seeds a Weyl sequence with a multiplying mixer, which fills megabytes between rounds

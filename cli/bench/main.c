@@ -12,6 +12,7 @@ static const struct family {
 } families[] = {
     {tiling_rows, false},     {astc_rows, true},     {binding_rows, false},
     {line_cache_rows, false}, {transfer_rows, true}, {ue4_rows, true},
+    {scale_rows, false},      {engine_rows, true},   {texture_rows, true},
 };
 
 static const struct {
@@ -20,6 +21,9 @@ static const struct {
 } units[] = {
     [UNIT_MEMCPYS] = {"x memcpy", false},
     [UNIT_PERCENT] = {"%", false},
+    [UNIT_RATIO] = {"x", false},
+    [UNIT_BYTES] = {"bytes", false},
+    [UNIT_MICROSECONDS] = {"us", false},
     [UNIT_SPEEDUP] = {"x faster", true},
     [UNIT_GTEXELS_PER_S] = {"Gtexel/s", true},
 };
@@ -61,19 +65,21 @@ static bool names_a_row(const char *prefix)
 
 static bool meets_target(const struct row *row, const struct trial *trial)
 {
-    return !trial->failure &&
-           (units[row->unit].higher_is_better ? trial->value >= row->target : trial->value <= row->target);
+    if (trial->failure || !row->target)
+        return !trial->failure;
+    return (units[row->unit].higher_is_better ? trial->value >= row->target : trial->value <= row->target);
 }
 
 static void print_result(const struct row *row, const struct trial *trial)
 {
     if (trial->failure) {
-        print_line(stdout, "%-22s FAILED: %s", row->name, trial->failure);
+        print_line(stdout, "%-26s FAILED: %s", row->name, trial->failure);
         return;
     }
-    printf("%-22s %8.2f %-8s  target %s %-4g  %-6s", row->name, trial->value, units[row->unit].name,
-           units[row->unit].higher_is_better ? ">=" : "<=", row->target,
-           meets_target(row, trial) ? "met" : "MISSED");
+    printf("%-26s %8.2f %-8s", row->name, trial->value, units[row->unit].name);
+    if (row->target)
+        printf("  target %s %-4g  %-6s", units[row->unit].higher_is_better ? ">=" : "<=", row->target,
+               meets_target(row, trial) ? "met" : "MISSED");
     for (const cJSON *detail = trial->details->child; detail; detail = detail->next)
         printf(" %s=%.*f", detail->string,
                detail->valuedouble != detail->valueint && detail->valuedouble < 1000, detail->valuedouble);
@@ -87,7 +93,7 @@ static void record_result(cJSON *results, const struct row *row, const struct tr
     cJSON_AddStringToObject(result, "name", row->name);
     cJSON_AddNumberToObject(result, "value", trial->failure ? NAN : trial->value);
     cJSON_AddStringToObject(result, "unit", units[row->unit].name);
-    cJSON_AddNumberToObject(result, "target", row->target);
+    cJSON_AddNumberToObject(result, "target", row->target ? row->target : NAN);
     cJSON_AddBoolToObject(result, "met", meets_target(row, trial));
     cJSON_AddItemToObject(result, "details", cJSON_Duplicate(trial->details, true));
     if (trial->failure)

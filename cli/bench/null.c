@@ -1,5 +1,9 @@
 #include "null.h"
 
+#include <malloc.h>
+#include <string.h>
+#include <sys/mman.h>
+
 // Commands that do nothing have no use for their parameters.
 #define IGNORE(name, ...)                                                                                    \
     static enum txs_status name(__VA_ARGS__)                                                                 \
@@ -80,12 +84,15 @@ static const struct txs_backend_ops null_ops = {
 bool null_machine_open(struct null_machine *machine, struct trial *trial, uint64_t size_B)
 {
     *machine = (struct null_machine){
-        .bytes = g_aligned_alloc(1, size_B, TXS_GUEST_PAGE_B),
+        .bytes =
+            mmap(NULL, size_B, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0),
+        .size_B = size_B,
         .mappings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     machine->backend = (struct txs_backend){.user = machine->mappings, .ops = null_ops};
     struct txs_memory_params memory = {.view = machine->bytes, .size_B = size_B, .protect = protect};
-    if (!check_status(trial, txs_memory_create(&memory, &machine->memory), "guest memory"))
+    if (!check(trial, machine->bytes != MAP_FAILED, "no room for guest memory") ||
+        !check_status(trial, txs_memory_create(&memory, &machine->memory), "guest memory"))
         return false;
     struct txs_cache_params cache = {.memory = machine->memory, .backend = &machine->backend};
     return check_status(trial, txs_cache_create(&cache, &machine->cache), "the cache") &&
@@ -104,5 +111,26 @@ void null_machine_close(struct null_machine *machine)
     txs_space_destroy(&machine->space);
     txs_memory_destroy(&machine->memory);
     g_hash_table_destroy(machine->mappings);
-    g_aligned_free(machine->bytes);
+    munmap(machine->bytes, machine->size_B);
+}
+
+static void add_size(void *id, void *mapping, void *sum_B)
+{
+    (void)id;
+    *(size_t *)sum_B += malloc_usable_size(mapping);
+}
+
+size_t null_machine_buffers_B(const struct null_machine *machine)
+{
+    size_t sum_B = 0;
+    g_hash_table_foreach(machine->mappings, add_size, &sum_B);
+    return sum_B;
+}
+
+void write_square_header(uint8_t *header, uint64_t address, uint32_t side_px)
+{
+    const uint32_t words[TXS_DESCRIPTOR_SIZE_B / 4] = {
+        0x58d24908, (uint32_t)address,          0x00600000 | (uint32_t)(address >> 32),
+        0x18,       0x00800000 | (side_px - 1), side_px - 1};
+    memcpy(header, words, sizeof words);
 }

@@ -6,7 +6,8 @@
 
 // GPU addresses equal backing addresses.
 struct null_machine {
-    uint8_t *bytes;
+    uint8_t *bytes; // Zero at first, and resident only once written.
+    uint64_t size_B;
     struct txs_memory *memory;
     struct txs_space *space;
     struct txs_cache *cache;
@@ -18,5 +19,10 @@ struct null_machine {
 // Close the machine even if this fails.
 bool null_machine_open(struct null_machine *machine, struct trial *trial, uint64_t size_B);
 void null_machine_close(struct null_machine *machine);
+
+size_t null_machine_buffers_B(const struct null_machine *machine);
+
+// The texture header of an RGBA8 square with blocks of 8 GOBs.
+void write_square_header(uint8_t *header, uint64_t address, uint32_t side_px);
 
 #endif
