@@ -40,7 +40,7 @@ static enum txs_status read_params(struct txs_cache *cache, const struct txs_cac
     if (!params->timeout_ns)
         params->timeout_ns = DEFAULT_TIMEOUT_NS;
     if (!params->tiling_threads)
-        params->tiling_threads = txs_min32(txs_processor_count() / 2, DEFAULT_THREADS_LIMIT);
+        params->tiling_threads = txs_min32(txs_processor_count() / 2 + 1, DEFAULT_THREADS_LIMIT);
     set_budget(cache, params->budget_B);
     cache->guest = txs_memory_params(params->memory)->view;
     cache->lock = txs_memory_lock(params->memory);

@@ -2,6 +2,7 @@
 // The result is private, so that neither a racing guest nor an early flush can change what the GPU reads.
 #include "gpu/texture/plan.h"
 #include "gpu/texture/readback.h"
+#include "gpu/texture/rows.h"
 
 #include <string.h>
 
@@ -68,5 +69,41 @@ enum txs_status txs_gather_on_cpu(struct txs_cache *cache, struct txs_plan *plan
     struct txs_staging staging = {0};
     enum txs_status status = gather_supplies(cache, plan, window_bytes, &staging);
     txs_staging_release(cache, &staging);
+    return status;
+}
+
+// The owner's rows are the very rows that are wanted.
+static enum txs_status copy_rows(struct txs_cache *cache, struct txs_source *source, struct txs_rect rect,
+                                 uint8_t *rows, int64_t pitch_B)
+{
+    TXS_TRY(txs_readback_latest(cache, source->slice, source->rect, &source->readback));
+    TXS_TRY(txs_readback_await(cache, source->slice, source->readback, TXS_STALL_GPU_READ));
+    struct txs_plane staged = txs_rows_plane(source->readback->rect);
+    struct txs_window window =
+        txs_plane_window(&staged, (struct txs_rect){0, 0, rect.width_B, rect.height_el});
+    txs_window_untile(cache->crew, rows, pitch_B, txs_readback_rows(source->readback, source->slice, rect),
+                      &window);
+    return TXS_OK;
+}
+
+enum txs_status txs_gather_rows(struct txs_cache *cache, struct txs_plan *plan, uint8_t *rows,
+                                int64_t pitch_B)
+{
+    struct txs_patch patch;
+    if (txs_plan_is_in_memory(plan)) {
+        TXS_TRY(txs_guest_enter(cache));
+        txs_surface_untile(cache->crew, rows, pitch_B, cache->guest, &plan->surface);
+        txs_guest_leave(cache);
+        return TXS_OK;
+    }
+    if (txs_uses(cache, TXS_SHORTCUT_IMAGE_COPIES) && txs_plan_as_patch(plan, &patch))
+        return copy_rows(cache, plan->sources.items, patch.rect, rows, pitch_B);
+    if (txs_window_is_rows(&plan->window, pitch_B))
+        return txs_gather_on_cpu(cache, plan, rows);
+    uint8_t *gathered = malloc(plan->window.size_B);
+    enum txs_status status = gathered ? txs_gather_on_cpu(cache, plan, gathered) : TXS_ERR_NO_MEMORY;
+    if (status == TXS_OK)
+        txs_window_untile(cache->crew, rows, pitch_B, gathered, &plan->window);
+    free(gathered);
     return status;
 }

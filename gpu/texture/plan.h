@@ -69,6 +69,10 @@ enum txs_status txs_gather_on_cpu(struct txs_cache *cache, struct txs_plan *plan
 enum txs_status txs_gather_into_buffer(struct txs_cache *cache, struct txs_plan *plan, txs_object buffer,
                                        uint64_t offset_B);
 
+// The first, untiled.
+enum txs_status txs_gather_rows(struct txs_cache *cache, struct txs_plan *plan, uint8_t *rows,
+                                int64_t pitch_B);
+
 // Just the bytes that the host supplies.
 enum txs_status txs_gather_supplies(struct txs_cache *cache, const struct txs_plan *plan, txs_object buffer,
                                     uint64_t offset_B);

@@ -1,5 +1,4 @@
 #include "gpu/texture/plan.h"
-#include "gpu/texture/rows.h"
 
 #include <string.h>
 
@@ -17,24 +16,6 @@ enum txs_status txs_transfer_whereabouts(struct txs_cache *cache, const struct t
     return status;
 }
 
-static enum txs_status untile(struct txs_cache *cache, struct txs_plan *plan, uint8_t *rows, int64_t pitch_B)
-{
-    if (txs_plan_is_in_memory(plan)) {
-        TXS_TRY(txs_guest_enter(cache));
-        txs_surface_untile(cache->crew, rows, pitch_B, cache->guest, &plan->surface);
-        txs_guest_leave(cache);
-        return TXS_OK;
-    }
-    if (txs_window_is_rows(&plan->window, pitch_B))
-        return txs_gather_on_cpu(cache, plan, rows);
-    uint8_t *gathered = malloc(plan->window.size_B);
-    enum txs_status status = gathered ? txs_gather_on_cpu(cache, plan, gathered) : TXS_ERR_NO_MEMORY;
-    if (status == TXS_OK)
-        txs_window_untile(cache->crew, rows, pitch_B, gathered, &plan->window);
-    free(gathered);
-    return status;
-}
-
 enum txs_status txs_transfer_to_rows(struct txs_cache *cache, uint8_t *rows, int64_t pitch_B,
                                      const struct txs_surface *from)
 {
@@ -42,7 +23,8 @@ enum txs_status txs_transfer_to_rows(struct txs_cache *cache, uint8_t *rows, int
         struct txs_plan plan;
         enum txs_status status = txs_plan_make(cache, &part, &plan);
         if (status == TXS_OK)
-            status = untile(cache, &plan, rows + txs_rows_offset_B(from->rect, part.rect, pitch_B), pitch_B);
+            status = txs_gather_rows(cache, &plan, rows + txs_rows_offset_B(from->rect, part.rect, pitch_B),
+                                     pitch_B);
         txs_plan_destroy(cache, &plan);
         TXS_TRY(status);
     }
@@ -103,7 +85,7 @@ static enum txs_status stage_rows(struct txs_cache *cache, struct txs_plan *plan
                      : SMALL_UPLOADS_PER_SAMPLE;
     uint64_t start_ns = weight ? txs_now_ns() : 0;
     TXS_TRY(txs_staging_acquire(cache, TXS_QUEUE_MAIN, TXS_BUFFER_UPLOAD, size_B, staging));
-    TXS_TRY(untile(cache, plan, staging->bytes, rect.width_B));
+    TXS_TRY(txs_gather_rows(cache, plan, staging->bytes, rect.width_B));
     *place = (struct txs_buffer_place){
         .buffer = staging->buffer, .offset_B = staging->offset_B, .plane = txs_rows_plane(rect)};
     txs_count(cache, TXS_COUNT_UPLOADS, 1);

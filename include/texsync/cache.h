@@ -57,7 +57,8 @@ struct txs_cache_params {
     uint64_t budget_B;   // For host textures. Default: half of the device's memory, or 2 GiB if unknown.
     uint64_t timeout_ns; // For each wait on the host GPU. Default: 10 s.
     enum txs_fence_style fence_style;
-    uint32_t tiling_threads; // With the calling one. Default: half of the processors, at most 8.
+    uint32_t
+        tiling_threads; // With the calling one. Default: one more than half of the processors, at most 8.
     struct txs_log log;
     struct txs_cache_callbacks callbacks;
 };
