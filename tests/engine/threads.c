@@ -121,35 +121,51 @@ SCENE(threads, a_flush_that_a_reload_overtakes_is_made_again, .fake.device_route
 
 #define HASHED rgba8(0, 64, 64)
 
-static uint32_t reads_until_store;
+// The cache asks the host's buffer cache about bytes just before it uses them. The nth time, the guest acts.
+static uint32_t looks_until_access;
+static void (*guest_access)(struct txs_range range);
 
-static bool store_in_between(void *user, struct txs_range range, struct txs_host_buffer *source)
+static bool access_in_between(void *user, struct txs_range range, struct txs_host_buffer *source)
 {
     (void)user;
     (void)range;
     (void)source;
-    if (reads_until_store && --reads_until_store == 0)
-        guest_writes(span(HASHED));
+    if (looks_until_access && --looks_until_access == 0)
+        guest_access(span(HASHED));
     return false;
 }
 
 // The guest stores between two looks at its bytes, and later puts back those that the first look saw.
 SCENE(threads, a_store_during_an_upload_leaves_no_false_hash, .guest_thread = true,
-      .cache.callbacks.make_current = store_in_between)
+      .cache.callbacks.make_current = access_in_between)
 {
+    guest_access = guest_writes;
     for (uint32_t look = 1; look <= 3; look++) {
         // A texture with a history might not be hashed this time.
         ASSERT_OK(txs_cache_reset(rig.cache));
         sample(HASHED);
         RUN(REF_GUEST_WRITE, .range = span(HASHED), .seed = look);
-        reads_until_store = look;
+        looks_until_access = look;
         sample(HASHED);
-        reads_until_store = 0;
+        looks_until_access = 0;
         for (int again = 0; again < 4; again++) {
             RUN(REF_GUEST_WRITE, .range = span(HASHED), .seed = look);
             sample(HASHED);
         }
     }
+}
+
+SCENE(threads, a_flush_of_an_evicted_slice_leaves_the_gpu_its_bytes, .guest_thread = true,
+      .cache.callbacks.make_current = access_in_between)
+{
+    draw(ONE_PAGE);
+    draw(rgba8(TXS_MIB, 8, 8));
+    ASSERT_OK(txs_cache_set_budget(rig.cache, 1));
+    signal_guest();
+    guest_access = guest_reads;
+    looks_until_access = 1;
+    gpu_reads(bytes_at(0, 2 * PAGE_B));
+    cr_assert_eq(looks_until_access, 0);
 }
 
 SCENE(threads, a_merge_during_a_flush_keeps_the_bytes)
