@@ -16,6 +16,9 @@ texsync_add_folders(texsync-command replay inspect sweep bench bench/ue4)
 add_subdirectory(${PROJECT_SOURCE_DIR}/tests/reference reference)
 target_link_libraries(texsync-command PUBLIC texsync-host texsync-reference PkgConfig::COMMAND
                       $<TARGET_NAME_IF_EXISTS:texsync-astc>)
+if(TEXSYNC_SANITIZE)
+    target_sources(texsync-command PRIVATE ${PROJECT_SOURCE_DIR}/tests/sanitizers.c)
+endif()
 
 add_executable(texsync-cli)
 set_target_properties(texsync-cli PROPERTIES OUTPUT_NAME texsync)

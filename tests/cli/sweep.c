@@ -28,6 +28,7 @@ ParameterizedTestParameters(sweep, names_a_bug_and_routes_around_it)
         {"sub-image-read", "readback/r32_uint"},
         {"sub-image-overrun", "readback/r32_uint"},
         {"depth-stencil-read", "readback/d24_unorm_s8_uint"},
+        {"depth-view-read", "view/d24_unorm_s8_uint/cube"},
         {"render-to-view", "r32_sfloat/2d-4x"},
         {"compressed-cube-copy", "copy/bc7_unorm"},
         {"compressed-small-copy", "copy/bc7_unorm"},
@@ -63,6 +64,8 @@ Test(sweep, blames_texsync_for_a_fallback_that_is_missing)
                                 "cube-faces-at-once readback/r8_uint/cube");
     assert_has(output, "the backend did not choose one-cube-face");
     assert_has(output, "2 failed: texsync is WRONG");
+    assert_has(run(1, "export TEXSYNC_SHIM_BUG=channel-order; faulty sweep channel-order"),
+               "no way around it");
 }
 
 Test(sweep, reports_a_mismatch_in_every_form)

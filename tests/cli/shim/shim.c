@@ -28,6 +28,8 @@ static struct {
     PFNGLGETCOMPRESSEDTEXTURESUBIMAGEPROC GetCompressedTextureSubImage;
     PFNGLNAMEDFRAMEBUFFERTEXTUREPROC NamedFramebufferTexture;
     PFNGLNAMEDFRAMEBUFFERTEXTURELAYERPROC NamedFramebufferTextureLayer;
+    PFNGLGETTEXTUREIMAGEPROC GetTextureImage;
+    PFNGLCLEARBUFFERFVPROC ClearBufferfv;
     PFNGLFENCESYNCPROC FenceSync;
     PFNGLCLIENTWAITSYNCPROC ClientWaitSync;
 } real;
@@ -201,6 +203,20 @@ static void GetCompressedTextureSubImage(GLuint texture, GLint level, GLint x, G
     real.GetCompressedTextureSubImage(texture, level, x, y, z, width, height, depth, size_B, bits);
 }
 
+static void GetTextureImage(GLuint texture, GLint level, GLenum format, GLenum type, GLsizei size_B,
+                            void *bits)
+{
+    if (!(has("depth-view-read") && format == GL_DEPTH_STENCIL && parent_of(texture)))
+        real.GetTextureImage(texture, level, format, type, size_B, bits);
+}
+
+static void ClearBufferfv(GLenum buffer, GLint index, const GLfloat *value)
+{
+    bool swaps = has("channel-order") && buffer == GL_COLOR;
+    real.ClearBufferfv(buffer, index,
+                       swaps ? (const GLfloat[]){value[2], value[1], value[0], value[3]} : value);
+}
+
 // What is drawn to a view of another format goes to a texture that nobody sees.
 static bool loses_rendering(GLuint texture)
 {
@@ -273,6 +289,8 @@ GLenum __wrap_glewInit(void) // NOLINT(bugprone-reserved-identifier, cert-dcl37-
     DIVERT(GetCompressedTextureSubImage);
     DIVERT(NamedFramebufferTexture);
     DIVERT(NamedFramebufferTextureLayer);
+    DIVERT(GetTextureImage);
+    DIVERT(ClearBufferfv);
     DIVERT(FenceSync);
     DIVERT(ClientWaitSync);
     return result;
