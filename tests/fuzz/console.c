@@ -9,23 +9,6 @@
 #define MEMORY_B (MEMORY_PAGES * TXS_GUEST_PAGE_B)
 #define MAX_ACCESS_B 8192U
 #define MAX_STORAGES_B (4 * TXS_MIB)
-#define MAX_BUFFER_B (32 * TXS_MIB)
-
-// Stops the clock, so that both runs write the same timestamps.
-uint64_t stopped_clock_ns(void) __asm__("__wrap_txs_now_ns");
-uint64_t stopped_clock_ns(void)
-{
-    return TXS_SECOND_NS;
-}
-
-// Filling the fake's staging buffers with garbage would take most of the time.
-void *little_garbage(size_t size_B, uint8_t value) __asm__("__wrap_ref_garbage");
-void *little_garbage(size_t size_B, uint8_t value)
-{
-    void *bytes = malloc(txs_max64(size_B, 1));
-    DEMAND(bytes, "no memory for the fake GPU");
-    return memset(bytes, value, txs_min64(size_B, WINDOW_B / 4));
-}
 
 static uint32_t next_byte(struct console *console)
 {

@@ -18,6 +18,7 @@
 #define WINDOW_PAGES (WINDOW_B / TXS_GUEST_PAGE_B)
 
 #define MAX_STAGES 3U
+#define MAX_BUFFER_B (32 * TXS_MIB)
 
 struct tape {
     FILE *recorder;
