@@ -126,8 +126,8 @@ static void expect_refusal(const char *start, const char *filler, size_t count, 
 {
     g_autoptr(GString) text = g_string_new("texsync-trace 1\n");
     g_string_append(text, start);
-    for (size_t i = 0, size_B = strlen(filler); i < count; i++)
-        g_string_append_len(text, filler, size_B);
+    for (size_t i = 0; i < count; i++)
+        g_string_append(text, filler);
     struct trace_error error = {0};
     cr_expect_null(trace_parse(text->str, text->len, &error), "%s", start);
     cr_expect(strstr(error.message, reason), "%s: %s", start, error.message);
