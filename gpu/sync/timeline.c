@@ -81,24 +81,25 @@ static void end_first_job(struct txs_timeline *timeline, enum txs_queue queue, e
     pthread_cond_broadcast(&timeline->finished);
 }
 
-// Ends the first job if it is ready, else waits a little for `number`. Returns false if that has not passed.
+// Ends the first job if it is ready, else waits a little for `number` and returns how that went.
 // Lock held; released meanwhile.
-static bool serve(struct txs_timeline *timeline, enum txs_queue queue, uint64_t number, uint64_t timeout_ns)
+static enum txs_status serve(struct txs_timeline *timeline, enum txs_queue queue, uint64_t number,
+                             uint64_t timeout_ns)
 {
     if (timeline->jobs && timeline->jobs->after <= timeline->passed) {
         end_first_job(timeline, queue, timeline->halt);
-        return true;
+        return TXS_OK;
     }
     pthread_mutex_unlock(&timeline->lock);
     enum txs_status status = txs_timeline_reach(timeline, queue, number, timeout_ns);
     pthread_mutex_lock(&timeline->lock);
     if (status == TXS_OK || status == TXS_ERR_TIMEOUT)
-        return status == TXS_OK;
+        return status;
     timeline->expected = 0;
     // A deferred action outlasts a passing failure, since it may be a syncpoint's increment.
     if (timeline->jobs && (!timeline->jobs->action.run || status == TXS_ERR_CONTEXT_LOST))
         end_first_job(timeline, queue, status);
-    return false;
+    return status;
 }
 
 // The number to wait for next, or zero. Lock held.
@@ -121,12 +122,14 @@ static void *work(void *argument)
     pthread_cond_broadcast(&timeline->finished);
     while (status == TXS_OK && timeline->halt == TXS_OK) {
         uint64_t number = wanted_number(timeline);
-        if (!number)
+        if (!number) {
             pthread_cond_wait(&timeline->queued, &timeline->lock);
-        else if (timeline->jobs && timeline->jobs->after > timeline->closed)
+            continue;
+        }
+        enum txs_status served = serve(timeline, TXS_QUEUE_WORKER, number, SLICE_NS);
+        // A wait that fails takes no time, so pause before the next try.
+        if (served != TXS_OK && served != TXS_ERR_TIMEOUT)
             txs_condition_wait(&timeline->queued, &timeline->lock, txs_deadline_ns(SLICE_NS));
-        else
-            serve(timeline, TXS_QUEUE_WORKER, number, SLICE_NS);
     }
     pthread_mutex_unlock(&timeline->lock);
 
@@ -135,24 +138,34 @@ static void *work(void *argument)
     return NULL;
 }
 
+// Lock held.
+static bool has_waiter(const struct txs_timeline *timeline)
+{
+    const struct txs_job *job = timeline->jobs;
+    while (job && job->action.run)
+        job = job->next;
+    return job;
+}
+
 enum txs_status txs_timeline_pump(struct txs_timeline *timeline)
 {
     if (timeline->has_worker)
         return timeline->halt;
     uint64_t deadline_ns = txs_deadline_ns(timeline->params->timeout_ns);
+    enum txs_status status = TXS_OK;
     pthread_mutex_lock(&timeline->lock);
-    while (timeline->jobs && timeline->jobs->after <= timeline->closed) {
+    for (uint64_t number; status != TXS_ERR_CONTEXT_LOST && (number = wanted_number(timeline));) {
         // Only a waiting thread is worth stalling the GPU thread for.
-        const struct txs_job *waited = timeline->jobs;
-        while (waited && waited->action.run)
-            waited = waited->next;
-        if (!serve(timeline, TXS_QUEUE_MAIN, timeline->jobs->after, waited ? SLICE_NS : 0) &&
-            (!waited || txs_now_ns() >= deadline_ns))
+        bool waited = has_waiter(timeline);
+        status = serve(timeline, TXS_QUEUE_MAIN, number, waited ? SLICE_NS : 0);
+        if (status != TXS_OK && (!waited || txs_now_ns() >= deadline_ns))
             break;
     }
     bool more = timeline->jobs;
     pthread_mutex_unlock(&timeline->lock);
     TXS_TRY(timeline->halt);
+    if (status == TXS_ERR_CONTEXT_LOST)
+        return status;
     return more ? TXS_BLOCKED : TXS_OK;
 }
 
@@ -200,7 +213,8 @@ enum txs_status txs_timeline_run(struct txs_timeline *timeline, struct txs_job *
     bool timed_out = job->queued;
     if (timed_out) {
         unqueue(timeline, job);
-        timeline->expected = txs_max64(timeline->expected, txs_min64(job->after, timeline->closed));
+        // Keep watching for its number, or a thread that only polls would never see it pass.
+        timeline->expected = txs_max64(timeline->expected, job->after);
     }
     // A job that has started has a time limit of its own.
     while (!timed_out && !job->finished)

@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 struct txs_job {
-    uint64_t after; // The sync number that must pass first.
+    uint64_t after; // The sync number that must pass first. It is closed.
     enum txs_status (*run)(struct txs_job *job, enum txs_queue queue); // May be NULL.
     // The rest is the timeline's, under its lock.
     struct txs_action action; // Set for a deferred action, which nobody waits for.
@@ -34,7 +34,7 @@ struct txs_timeline {
     pthread_cond_t queued;
     pthread_cond_t finished;
     struct txs_job *jobs; // In order of `after`.
-    uint64_t expected;    // The worker watches for this number even with no job.
+    uint64_t expected;    // The worker or the pump watches for this number even with no job.
     bool worker_reported;
     enum txs_status worker_status;
     bool has_worker;

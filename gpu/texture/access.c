@@ -92,6 +92,14 @@ static enum txs_status flush_slice(struct txs_cache *cache, struct txs_slice *sl
     return status;
 }
 
+// Looks from `span` on, and then from the start, where a signal may have made bytes due during a wait.
+static bool find_next_due(const struct txs_cache *cache, struct txs_range range, struct txs_span *span)
+{
+    struct txs_range rest = txs_range_between(span->extent.address, txs_range_end(range));
+    return txs_ownership_find(&cache->ownership, rest, true, span) ||
+           txs_ownership_find(&cache->ownership, range, true, span);
+}
+
 // Flushes until nothing in the range is due, and has held the lock since it saw that.
 static enum txs_status flush_due(struct txs_cache *cache, struct txs_range range,
                                  const struct txs_access *access)
@@ -101,15 +109,20 @@ static enum txs_status flush_due(struct txs_cache *cache, struct txs_range range
         return TXS_OK;
     bool reading = !(access->flags & TXS_ACCESS_WRITE);
     uint64_t start_ns = txs_now_ns();
+    uint64_t furthest = span.extent.address;
+    uint64_t deadline_ns = txs_deadline_ns(cache->params.timeout_ns);
     enum txs_status status;
-    do {
-        status = flush_slice(cache, txs_slice_of(span.owner), range, reading);
-        if (status == TXS_OK && txs_now_ns() - start_ns > cache->params.timeout_ns)
+    while ((status = flush_slice(cache, txs_slice_of(span.owner), range, reading)) == TXS_OK &&
+           find_next_due(cache, range, &span)) {
+        // A long access may take as long as it needs, but not one whose bytes are forever drawn again.
+        if (span.extent.address > furthest) {
+            furthest = span.extent.address;
+            deadline_ns = txs_deadline_ns(cache->params.timeout_ns);
+        } else if (txs_now_ns() > deadline_ns) {
             status = TXS_ERR_TIMEOUT;
-    } while (status == TXS_OK &&
-             (txs_ownership_find(&cache->ownership,
-                                 txs_range_between(span.extent.address, txs_range_end(range)), true, &span) ||
-              txs_ownership_find(&cache->ownership, range, true, &span)));
+            break;
+        }
+    }
     cache->last_stall = (struct txs_stall){.cause = reading ? TXS_STALL_GUEST_READ : TXS_STALL_GUEST_WRITE,
                                            .address = access->bytes.address,
                                            .duration_ns = txs_now_ns() - start_ns};

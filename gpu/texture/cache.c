@@ -86,8 +86,6 @@ void txs_cache_halt(struct txs_cache *cache, enum txs_status reason)
 {
     txs_timeline_halt(&cache->timeline, reason);
     txs_syncpoints_halt(&cache->syncpoints, reason);
-    while (cache->in_guest_memory)
-        sched_yield();
     txs_lock(cache);
     if (cache->attached)
         txs_memory_detach(cache->params.memory, &cache->client);
@@ -105,8 +103,13 @@ enum txs_status txs_cache_health(const struct txs_cache *cache)
 
 void txs_cache_stop(struct txs_cache *cache)
 {
-    if (cache)
-        txs_cache_halt(cache, TXS_ERR_STOPPED);
+    if (!cache)
+        return;
+    txs_cache_halt(cache, TXS_ERR_STOPPED);
+    // Halting itself must not wait for this: the GPU thread may have faulted in there, and be the one to
+    // halt.
+    while (cache->in_guest_memory)
+        sched_yield();
 }
 
 static void destroy_textures(struct txs_cache *cache)

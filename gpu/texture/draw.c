@@ -51,18 +51,24 @@ static bool has_same_stages(const struct txs_channel *channel, const struct txs_
            !txs_channel_redescribed_stages(channel, draw);
 }
 
+// Leaves `range` as it is for a buffer texture.
 static enum txs_status resolve_attachment(struct txs_channel *channel, struct txs_attachment_state *state,
-                                          bool image, struct txs_binding *binding)
+                                          bool image, struct txs_subresource *range,
+                                          struct txs_binding *binding)
+{
+    struct txs_texture_desc desc;
+    TXS_TRY(txs_channel_attachment_desc(channel, &state->attachment, &desc));
+    if (image && desc.target == TXS_TARGET_BUFFER)
+        return txs_bind_buffer(channel->cache, &desc, binding);
+    return txs_view_attach(channel->cache, channel->space, &desc, &state->attachment, &state->view, range,
+                           binding);
+}
+
+// Notes what the draw does to an attachment's slices, and brings them up to date.
+static enum txs_status use_attachment(struct txs_channel *channel, const struct txs_attachment *attachment,
+                                      bool image, struct txs_subresource range)
 {
     struct txs_cache *cache = channel->cache;
-    const struct txs_attachment *attachment = &state->attachment;
-    struct txs_texture_desc desc;
-    struct txs_subresource range;
-    TXS_TRY(txs_channel_attachment_desc(channel, attachment, &desc));
-    if (image && desc.target == TXS_TARGET_BUFFER)
-        return txs_bind_buffer(cache, &desc, binding);
-    TXS_TRY(txs_view_attach(cache, channel->space, &desc, attachment, &state->view, &range, binding));
-
     channel->used[channel->used_count++] = range.group;
     bool writes = !(attachment->flags & TXS_ATTACHMENT_READ_ONLY);
     if (writes) {
@@ -82,11 +88,18 @@ static enum txs_status bind_attachment(struct txs_channel *channel, uint32_t slo
     struct txs_attachment_state *state = &channel->attachments[slot];
     struct txs_view_ref before = state->view;
     struct txs_binding fresh = {0};
+    struct txs_subresource range = {0};
+    bool image = slot >= FIRST_IMAGE_SLOT;
+    bool from_pool = attachment && attachment->flags & TXS_ATTACHMENT_FROM_POOL;
     enum txs_status status = TXS_OK;
     if (attachment)
         state->attachment = *attachment;
-    if (attachment && (attachment->desc.format || attachment->flags & TXS_ATTACHMENT_FROM_POOL))
-        status = resolve_attachment(channel, state, slot >= FIRST_IMAGE_SLOT, &fresh);
+    if (from_pool || (attachment && attachment->desc.format))
+        status = resolve_attachment(channel, state, image, &range, &fresh);
+    // Guests leave junk in their pools.
+    bool junk = from_pool && txs_is_bad_description(status);
+    if (status == TXS_OK && range.group)
+        status = use_attachment(channel, &state->attachment, image, range);
     if (status != TXS_OK) {
         txs_count(channel->cache, TXS_COUNT_BIND_FAILURES, 1);
         fresh = (struct txs_binding){.reason = status};
@@ -96,10 +109,7 @@ static enum txs_status bind_attachment(struct txs_channel *channel, uint32_t slo
         before.serial != state->view.serial)
         *changed |= 1U << bit;
     *binding = fresh;
-    // Guests leave junk in their pools.
-    return attachment && attachment->flags & TXS_ATTACHMENT_FROM_POOL && txs_is_bad_description(status)
-               ? TXS_OK
-               : status;
+    return junk ? TXS_OK : status;
 }
 
 static enum txs_status bind_attachments(struct txs_channel *channel, const struct txs_draw *draw)

@@ -38,13 +38,18 @@ struct lists {
     struct txs_spans spans;
 };
 
-// Keeps the spans that the slice owns at their place. Returns whether that is all of them.
-static bool keep_own(struct txs_spans *spans, const struct txs_slice *slice)
+// Keeps the spans that a readback may be written to: those that the slice owns at their place. Returns
+// whether that is all of them.
+static bool keep_own(struct txs_spans *spans, const struct txs_slice *slice,
+                     const struct txs_readback *readback)
 {
+    // An early access gets the last signal's bytes in place of later ones, but never those of an older
+    // signal.
+    uint64_t newest_gen = readback->gen >= slice->signalled_gen ? UINT64_MAX : readback->gen;
     uint32_t count = spans->count;
     spans->count = 0;
     for (uint32_t i = 0; i < count; i++)
-        if (txs_span_is_home(&spans->items[i], slice))
+        if (txs_span_is_home(&spans->items[i], slice) && spans->items[i].gen <= newest_gen)
             spans->items[spans->count++] = spans->items[i];
     return spans->count == count;
 }
@@ -80,7 +85,7 @@ static enum txs_status write_back_part(struct txs_cache *cache, struct txs_slice
     lists->spans.count = 0;
     TXS_TRY(txs_surface_footprint(&surface, &lists->extents));
     TXS_TRY(txs_ownership_query(ownership, &lists->extents, 0, &lists->spans));
-    bool whole = keep_own(&lists->spans, slice);
+    bool whole = keep_own(&lists->spans, slice, readback);
     if (!lists->spans.count)
         return TXS_OK;
     TXS_TRY(store(cache, slice, readback, part, &lists->spans, whole));

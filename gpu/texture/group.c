@@ -19,7 +19,6 @@ static enum txs_status allocate(const struct txs_layout *layout, struct txs_grou
         return TXS_ERR_NO_MEMORY;
 
     *made = (struct txs_group){
-
         .desc = layout->desc,
         .layer_stride_B = layout->layer_stride_B,
         .size_B = layout->size_B,
@@ -112,8 +111,8 @@ enum txs_status txs_group_create(struct txs_cache *cache, const struct txs_layou
 
 bool txs_group_can_move(const struct txs_cache *cache, const struct txs_group *group)
 {
-    // Never rendered to, it owns nothing, and no other thread looks at its slices.
-    return !group->rendered && !txs_group_is_in_use(cache, group) && !group->views->next &&
+    // Never rendered to, it owns nothing, no other thread looks at its slices, and its pins are held frames.
+    return !group->rendered && !group->pins && !txs_group_is_in_use(cache, group) && !group->views->next &&
            txs_uses(cache, TXS_SHORTCUT_PARTIAL);
 }
 
@@ -143,6 +142,8 @@ enum txs_status txs_group_move(struct txs_cache *cache, struct txs_group *group,
     txs_lock(cache);
     enum txs_status status = txs_watch_move(&cache->ownership, &group->watch, &copy);
     txs_unlock(cache);
+    if (status == TXS_OK)
+        group->irregular = irregular;
 
     // `copy` now holds the old extents.
     for (uint64_t offset_B = 0; status == TXS_OK && offset_B < group->size_B;) {
@@ -152,7 +153,6 @@ enum txs_status txs_group_move(struct txs_cache *cache, struct txs_group *group,
         for (uint32_t i = 0; before.address != after.address && i < group->slice_count; i++)
             mark_moved(&group->slices[i], offsets);
         offset_B += offsets.size_B;
-        group->irregular = irregular;
     }
     free(copy.items);
     return status;

@@ -46,11 +46,12 @@ struct txs_group {
     struct txs_texture_desc desc;
     uint64_t layer_stride_B;
     uint64_t size_B;
-    uint64_t swept_tick; // Its used_tick as the last sweep saw it,
-    uint64_t idle_since; // and the frame from which it has not changed.
-    uint64_t loaded_gen; // When any of it was last brought up to date or written.
-    uint64_t search;     // The last search that came across it.
-    struct txs_view *views;
+    uint64_t swept_tick;    // Its used_tick as the last sweep saw it,
+    uint64_t idle_since;    // and the frame from which it has not changed.
+    uint64_t loaded_gen;    // When any of it was last brought up to date or written.
+    uint64_t search;        // The last search that came across it.
+    struct txs_view *views; // The oldest first.
+    uint32_t view_count;
     uint32_t el_size_B;
     uint32_t slice_count;
     // Under the state lock.

@@ -166,12 +166,16 @@ void txs_ownership_begin(struct txs_ownership *ownership)
     ownership->reservation++;
 }
 
-enum txs_status txs_ownership_reserve(struct txs_ownership *ownership, const struct txs_extents *extents)
+// A write into guest memory can only cut runs, so it needs no room in a chunk that has none.
+static enum txs_status reserve(struct txs_ownership *ownership, const struct txs_extents *extents,
+                               bool only_cuts)
 {
     TXS_EACH (extent, extents) {
         struct txs_range range = txs_extent_range(extent);
         for (uint64_t i = txs_first_chunk(range); i < txs_end_chunk(range); i++) {
             struct txs_chunk *chunk = &ownership->chunks[i];
+            if (only_cuts && !chunk->runs.count)
+                continue;
             if (chunk->reservation != ownership->reservation)
                 chunk->reserved = 0;
             chunk->reservation = ownership->reservation;
@@ -181,6 +185,11 @@ enum txs_status txs_ownership_reserve(struct txs_ownership *ownership, const str
         }
     }
     return TXS_OK;
+}
+
+enum txs_status txs_ownership_reserve(struct txs_ownership *ownership, const struct txs_extents *extents)
+{
+    return reserve(ownership, extents, false);
 }
 
 static void add_owned(struct txs_owner *owner, uint64_t change_B)
@@ -272,12 +281,8 @@ void txs_ownership_release(struct txs_ownership *ownership, const struct txs_ext
 
 enum txs_status txs_ownership_overwrite(struct txs_ownership *ownership, const struct txs_extents *extents)
 {
-    // Where no slice owns a byte, no run changes, and so none needs room.
-    struct txs_span span;
     txs_ownership_begin(ownership);
-    TXS_EACH (extent, extents)
-        if (txs_ownership_find(ownership, txs_extent_range(extent), false, &span))
-            TXS_TRY(txs_ownership_reserve(ownership, &(struct txs_extents){extent, 1, 1}));
+    TXS_TRY(reserve(ownership, extents, true));
     ownership->clock++;
     txs_ownership_take(ownership, extents, NULL);
     // This only opens pages. If it fails, they open when they fault.

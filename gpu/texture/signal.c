@@ -149,7 +149,7 @@ enum txs_status txs_sync_defer(struct txs_cache *cache, uint64_t number, struct 
 enum txs_status txs_pump(struct txs_cache *cache)
 {
     TXS_TRY(txs_cache_status(cache));
-    return txs_timeline_pump(&cache->timeline);
+    return txs_cache_end(cache, txs_timeline_pump(&cache->timeline));
 }
 
 static enum txs_status check_syncpoint(struct txs_cache *cache, uint32_t id)

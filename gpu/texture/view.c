@@ -5,6 +5,11 @@
 #include <string.h>
 #include <utlist.h>
 
+// A view is not told when its addresses are unmapped or its space is destroyed, so a group that lives on
+// keeps only so many, and so many more for each slice.
+#define MAX_VIEWS 1024
+#define MAX_VIEWS_PER_SLICE 8
+
 static struct txs_range view_addresses(const struct txs_view *view)
 {
     const struct txs_extent *last = &view->extents.items[view->extents.count - 1];
@@ -145,7 +150,10 @@ static enum txs_status create(struct txs_cache *cache, struct txs_space *space,
         recycle(cache, made);
         return status;
     }
-    DL_APPEND(made->range.group->views, made);
+    struct txs_group *group = made->range.group;
+    DL_APPEND(group->views, made);
+    if (++group->view_count > MAX_VIEWS + MAX_VIEWS_PER_SLICE * group->slice_count)
+        txs_view_retire(cache, group->views);
     *view = made;
     return TXS_OK;
 }
@@ -238,6 +246,7 @@ void txs_view_retire(struct txs_cache *cache, struct txs_view *view)
     struct txs_group *group = view->range.group;
     HASH_DELETE(hh, cache->views, view);
     DL_DELETE(group->views, view);
+    group->view_count--;
     view->serial++;
     txs_watch_disturb(&cache->ownership, &group->watch);
     if (txs_group_is_in_use(cache, group))
