@@ -27,7 +27,7 @@ static bool describe_use(struct txs_recorder *recorder, const struct txs_channel
 {
     *use = (struct use){view, view->range, txs_name_texture(recorder, &view->key.desc),
                         txs_spaces_have_moved(&recorder->spaces, channel->space) ||
-                            txs_shadow_is_dirty(&recorder->shadow, &view->extents)};
+                            txs_shadow_is_dirty(&recorder->shadow, txs_view_extents(view))};
     return use->texture;
 }
 

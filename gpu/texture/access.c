@@ -7,9 +7,6 @@
 // After this many small flushes since a signal, the guest is taken to be sweeping the texture.
 #define TOUCHES_OF_A_SWEEP 3
 
-// The most that one readback of neighbouring slices takes.
-#define SWEEP_LIMIT_B (64 * TXS_MIB)
-
 // A slice that the guest has read is prefetched at so many of its next signals.
 #define PREFETCHED_SIGNALS 3
 
@@ -34,28 +31,6 @@ static struct txs_page_masks traps(struct txs_memory_client *client, uint64_t ch
     return txs_ownership_traps(&cache->ownership, chunk);
 }
 
-static bool needs_readback(const struct txs_slice *slice)
-{
-    return slice->owner.owned_B && txs_owner_is_due(&slice->owner) &&
-           !txs_readback_serves(slice->readback, slice->signalled_gen, txs_slice_rect(slice));
-}
-
-// Widens a sweep to the slices of the level, on either side, that are due as well.
-static uint32_t widen_sweep(struct txs_slice **first)
-{
-    struct txs_slice *last = *first;
-    uint32_t slices = last->group->levels[last->level].slices;
-    uint64_t most = SWEEP_LIMIT_B / txs_rect_size_B(txs_slice_rect(last));
-    uint32_t count = 1;
-    if (!needs_readback(last))
-        return count;
-    for (; count < most && last->index + 1 < slices && needs_readback(last + 1); count++)
-        last++;
-    for (; count < most && (*first)->index && needs_readback(*first - 1); count++)
-        (*first)--;
-    return count;
-}
-
 static enum txs_status flush_slice(struct txs_cache *cache, struct txs_slice *slice, struct txs_range range,
                                    bool reading)
 {
@@ -64,13 +39,12 @@ static enum txs_status flush_slice(struct txs_cache *cache, struct txs_slice *sl
     bool early = txs_slice_is_unsignalled(cache, slice);
     bool staged =
         txs_readback_serves(slice->readback, slice->signalled_gen, early ? txs_slice_rect(slice) : rect);
-    bool sweep = !staged && (group->touches++ >= TOUCHES_OF_A_SWEEP ||
-                             range.size_B >= txs_rect_size_B(txs_slice_rect(slice)) + TXS_CHUNK_B);
+    bool sweep = !staged && (group->touches++ >= TOUCHES_OF_A_SWEEP || txs_is_sweep(slice, range));
     // An early access flushes all, because only then can the handle say that its last signal has been served.
     if (early || sweep)
         rect = txs_slice_rect(slice);
     struct txs_slice *first = slice;
-    uint32_t count = sweep && txs_uses(cache, TXS_SHORTCUT_PARTIAL) ? widen_sweep(&first) : 1;
+    uint32_t count = sweep ? txs_readback_widen(cache, &first, TXS_READ_SIGNALLED) : 1;
 
     struct txs_readback *readback;
     group->pins++;
@@ -78,9 +52,8 @@ static enum txs_status flush_slice(struct txs_cache *cache, struct txs_slice *sl
     group->pins--;
     if (!readback)
         return status;
-    for (struct txs_slice *other = first; count > 1 && other < first + count; other++)
-        if (needs_readback(other) && readback->gen >= other->signalled_gen)
-            txs_slice_set_readback(cache, other, readback);
+    if (count > 1)
+        txs_readback_share(cache, readback, TXS_READ_SIGNALLED);
     if (reading) {
         slice->interest =
             txs_rect_union(slice->interest_signals ? slice->interest : (struct txs_rect){0}, readback->rect);

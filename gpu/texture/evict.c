@@ -29,7 +29,7 @@ static enum txs_status write_back(struct txs_cache *cache, struct txs_group *gro
         bool needed = slice->owner.owned_B && (group->storage || !txs_slice_is_unsignalled(cache, slice));
         txs_unlock(cache);
         if (needed)
-            TXS_TRY(txs_flush_rect(cache, slice, txs_slice_rect(slice), TXS_STALL_EVICTION));
+            TXS_TRY(txs_flush_slice(cache, slice, TXS_STALL_EVICTION));
     }
     return TXS_OK;
 }

@@ -131,13 +131,21 @@ enum txs_status txs_write_back(struct txs_cache *cache, struct txs_slice *slice,
     return TXS_OK;
 }
 
-enum txs_status txs_flush_rect(struct txs_cache *cache, struct txs_slice *slice, struct txs_rect rect,
-                               enum txs_stall_cause cause)
+// An empty rectangle is a sweep: the whole slice, read back together with its neighbours.
+static enum txs_status flush_rect(struct txs_cache *cache, struct txs_slice *slice, struct txs_rect rect,
+                                  enum txs_stall_cause cause)
 {
     struct txs_readback *readback;
-    TXS_TRY(txs_readback_latest(cache, slice, rect, &readback));
+    struct txs_slice *first = slice;
+    txs_lock(cache);
+    uint32_t count = rect.height_el ? 1 : txs_readback_widen(cache, &first, TXS_READ_LATEST);
+    txs_unlock(cache);
+    TXS_TRY(
+        txs_readback_latest(cache, first, count, rect.height_el ? rect : txs_slice_rect(slice), &readback));
     enum txs_status status = txs_readback_await(cache, slice, readback, cause);
     txs_lock(cache);
+    if (status == TXS_OK && count > 1)
+        txs_readback_share(cache, readback, TXS_READ_LATEST);
     if (status == TXS_OK)
         status = txs_write_back(cache, slice, readback,
                                 cause == TXS_STALL_EVICTION ? cache->ownership.signal_gen : UINT64_MAX);
@@ -148,18 +156,24 @@ enum txs_status txs_flush_rect(struct txs_cache *cache, struct txs_slice *slice,
     return status;
 }
 
+enum txs_status txs_flush_slice(struct txs_cache *cache, struct txs_slice *slice, enum txs_stall_cause cause)
+{
+    return flush_rect(cache, slice, (struct txs_rect){0}, cause);
+}
+
 enum txs_status txs_flush_range(struct txs_cache *cache, struct txs_range range)
 {
     for (;;) {
         struct txs_span span;
         txs_lock(cache);
         bool found = txs_ownership_find(&cache->ownership, range, false, &span);
-        struct txs_rect rect =
-            found ? txs_slice_rect_in(cache, txs_slice_of(span.owner), range) : (struct txs_rect){0};
+        struct txs_rect rect = found && !txs_is_sweep(txs_slice_of(span.owner), range)
+                                   ? txs_slice_rect_in(cache, txs_slice_of(span.owner), range)
+                                   : (struct txs_rect){0};
         txs_unlock(cache);
         if (!found)
             return TXS_OK;
-        TXS_TRY(txs_flush_rect(cache, txs_slice_of(span.owner), rect, TXS_STALL_FLUSH));
+        TXS_TRY(flush_rect(cache, txs_slice_of(span.owner), rect, TXS_STALL_FLUSH));
         range = txs_range_between(span.extent.address, txs_range_end(range));
     }
 }

@@ -11,9 +11,14 @@ enum txs_status txs_write_back(struct txs_cache *cache, struct txs_slice *slice,
 
 // Thread: GPU, with no lock held, for both. They block. With TXS_STALL_EVICTION a slice keeps its unsignalled
 // bytes, and the readback that holds them.
-enum txs_status txs_flush_rect(struct txs_cache *cache, struct txs_slice *slice, struct txs_rect rect,
-                               enum txs_stall_cause cause);
+enum txs_status txs_flush_slice(struct txs_cache *cache, struct txs_slice *slice, enum txs_stall_cause cause);
 enum txs_status txs_flush_range(struct txs_cache *cache, struct txs_range range);
+
+// Whether an access reaches so far past a slice that its neighbours will be wanted too.
+static inline bool txs_is_sweep(const struct txs_slice *slice, struct txs_range range)
+{
+    return range.size_B >= txs_rect_size_B(txs_slice_rect(slice)) + TXS_CHUNK_B;
+}
 
 // State lock held. The least rectangle of a slice around what it owns of a range; all of it for a large
 // range.

@@ -60,7 +60,7 @@ enum txs_status txs_gather_on_cpu(struct txs_cache *cache, struct txs_plan *plan
 {
     // All downloads go out first, so that one wait serves them.
     TXS_EACH (source, &plan->sources)
-        TXS_TRY(txs_readback_latest(cache, source->slice, source->rect, &source->readback));
+        TXS_TRY(txs_readback_latest(cache, source->slice, 1, source->rect, &source->readback));
     TXS_TRY(gather_memory(cache, plan, window_bytes));
     TXS_EACH (source, &plan->sources)
         TXS_TRY(gather_source(cache, plan, source, window_bytes));
@@ -76,7 +76,7 @@ enum txs_status txs_gather_on_cpu(struct txs_cache *cache, struct txs_plan *plan
 static enum txs_status copy_rows(struct txs_cache *cache, struct txs_source *source, struct txs_rect rect,
                                  uint8_t *rows, int64_t pitch_B)
 {
-    TXS_TRY(txs_readback_latest(cache, source->slice, source->rect, &source->readback));
+    TXS_TRY(txs_readback_latest(cache, source->slice, 1, source->rect, &source->readback));
     TXS_TRY(txs_readback_await(cache, source->slice, source->readback, TXS_STALL_GPU_READ));
     struct txs_plane staged = txs_rows_plane(source->readback->rect);
     struct txs_window window =

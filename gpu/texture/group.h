@@ -62,7 +62,7 @@ struct txs_group {
 
     struct txs_group *prev, *next;
     struct txs_slice *slices; // Level by level.
-    uint32_t level_starts[TXS_MAX_LEVELS];
+
     struct txs_level_layout levels[];
 };
 
@@ -77,7 +77,9 @@ struct txs_subresource {
 
 static inline struct txs_slice *txs_group_slice(const struct txs_group *group, uint32_t level, uint32_t index)
 {
-    return &group->slices[group->level_starts[level] + index];
+    for (uint32_t above = 0; above < level; above++)
+        index += group->levels[above].slices;
+    return &group->slices[index];
 }
 
 static inline struct txs_slice *txs_slice_of(struct txs_owner *owner)

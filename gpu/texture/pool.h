@@ -9,21 +9,20 @@ struct txs_pool_entry {
     uint64_t changed_stamp; // and when they last differed or had moved.
     // What the bytes resolved to; cleared when they change. It keeps nothing alive.
     union {
-        struct txs_view_ref view;
-        struct {
-            txs_object sampler;
-            uint32_t sampler_serial;
-        };
+        struct txs_view *view;
+        txs_object sampler;
     };
+    uint32_t serial;      // The view's, or the cache's sampler_serial.
     enum txs_status junk; // Why they cannot be resolved, which has been logged; else TXS_OK.
     uint8_t bytes[TXS_DESCRIPTOR_SIZE_B];
 };
 
 // That an entry's view was clean, and no target's. It stands while the pulse and the pool's state do.
 struct txs_proof {
-    uint64_t pool_state;
     struct txs_pulse *pulse;
-    struct txs_view_ref view;
+    struct txs_view *view;
+    uint32_t view_serial;
+    uint32_t pool_state;
     uint32_t beat;
     txs_object object;
 };
@@ -61,10 +60,10 @@ static inline enum txs_status txs_pool_check(struct txs_cache *cache, struct txs
     return txs_pool_catch_up(cache, space, pool);
 }
 
-// Changes whenever any entry, or any mapping, may have.
-static inline uint64_t txs_pool_state(const struct txs_pool *pool)
+// Changes whenever any entry, or any mapping, may have. Never zero, as a proof is at first.
+static inline uint32_t txs_pool_state(const struct txs_pool *pool)
 {
-    return pool->stamp + pool->mapping_generation;
+    return (uint32_t)(pool->stamp + pool->mapping_generation) << 1 | 1;
 }
 
 // An entry's proof, if it stands.

@@ -4,6 +4,9 @@
 
 #include <sched.h>
 
+// The most that one readback of neighbouring slices takes.
+#define WIDENING_LIMIT_B (64 * TXS_MIB)
+
 static uint64_t readback_size_B(const struct txs_readback *readback)
 {
     return txs_rect_size_B(readback->rect) * readback->slice_count;
@@ -40,31 +43,64 @@ void txs_slice_set_readback(struct txs_cache *cache, struct txs_slice *slice, st
     slice->readback = readback;
 }
 
+static uint64_t needed_gen(const struct txs_slice *slice, enum txs_read_need need)
+{
+    return need == TXS_READ_LATEST ? slice->write_gen : slice->signalled_gen;
+}
+
+static bool needs_readback(const struct txs_slice *slice, enum txs_read_need need)
+{
+    return slice->owner.owned_B && (need == TXS_READ_LATEST || txs_owner_is_due(&slice->owner)) &&
+           !txs_readback_serves(slice->readback, needed_gen(slice, need), txs_slice_rect(slice));
+}
+
+uint32_t txs_readback_widen(const struct txs_cache *cache, struct txs_slice **first, enum txs_read_need need)
+{
+    struct txs_slice *last = *first;
+    uint32_t slices = last->group->levels[last->level].slices;
+    uint64_t most = WIDENING_LIMIT_B / txs_rect_size_B(txs_slice_rect(last));
+    uint32_t count = 1;
+    if (!txs_uses(cache, TXS_SHORTCUT_PARTIAL) || !needs_readback(last, need))
+        return count;
+    for (; count < most && last->index + 1 < slices && needs_readback(last + 1, need); count++)
+        last++;
+    for (; count < most && (*first)->index && needs_readback(*first - 1, need); count++)
+        (*first)--;
+    return count;
+}
+
+void txs_readback_share(struct txs_cache *cache, struct txs_readback *readback, enum txs_read_need need)
+{
+    for (struct txs_slice *slice = readback->first; slice < readback->first + readback->slice_count; slice++)
+        if (needs_readback(slice, need) && readback->gen >= needed_gen(slice, need))
+            txs_slice_set_readback(cache, slice, readback);
+}
+
 static enum txs_status download(struct txs_cache *cache, enum txs_queue queue, struct txs_readback *readback)
 {
     TXS_TRY(txs_staging_acquire(cache, queue, TXS_BUFFER_DOWNLOAD, readback_size_B(readback),
                                 &readback->staging));
     struct txs_region region = txs_slice_region(readback->first, readback->rect);
     region.slice_count = readback->slice_count;
-    const struct txs_buffer_place place = {.buffer = readback->staging.buffer,
-                                           .offset_B = readback->staging.offset_B,
-                                           .plane = txs_rows_plane(readback->rect)};
+    struct txs_buffer_place place = txs_rows_place(&readback->staging, readback->rect);
     return TXS_BACKEND(cache, download, queue, &place, &region);
 }
 
-enum txs_status txs_readback_latest(struct txs_cache *cache, struct txs_slice *slice, struct txs_rect rect,
-                                    struct txs_readback **readback)
+enum txs_status txs_readback_latest(struct txs_cache *cache, struct txs_slice *first, uint32_t slice_count,
+                                    struct txs_rect rect, struct txs_readback **readback)
 {
     enum txs_status status = TXS_OK;
     txs_lock(cache);
-    slice->owner.exclusive = false;
-    *readback = slice->readback;
-    bool staged = txs_readback_serves(*readback, slice->write_gen, rect);
+    for (uint32_t i = 0; i < slice_count; i++)
+        first[i].owner.exclusive = false;
+    *readback = first->readback;
+    bool staged = slice_count == 1 && txs_readback_serves(*readback, first->write_gen, rect);
     if (staged)
         (*readback)->references++;
     else
-        status = create(cache, slice, 1, txs_uses(cache, TXS_SHORTCUT_PARTIAL) ? rect : txs_slice_rect(slice),
-                        slice->write_gen, readback);
+        status = create(cache, first, slice_count,
+                        txs_uses(cache, TXS_SHORTCUT_PARTIAL) ? rect : txs_slice_rect(first),
+                        cache->ownership.clock, readback);
     txs_unlock(cache);
     if (staged || status != TXS_OK)
         return status;

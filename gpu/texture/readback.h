@@ -16,6 +16,12 @@ struct txs_readback {
     struct txs_readback *next; // For whoever issues several.
 };
 
+// Which of a slice's writes a reader needs.
+enum txs_read_need {
+    TXS_READ_SIGNALLED, // The guest.
+    TXS_READ_LATEST,    // The GPU thread.
+};
+
 // Whether a readback, or NULL, has a rectangle as of some write.
 static inline bool txs_readback_serves(const struct txs_readback *readback, uint64_t gen,
                                        struct txs_rect rect)
@@ -23,10 +29,10 @@ static inline bool txs_readback_serves(const struct txs_readback *readback, uint
     return readback && readback->gen >= gen && txs_rect_contains(readback->rect, rect);
 }
 
-// Thread: GPU, with no lock held. Gives a reference to the latest bytes of a rectangle, issuing a download
-// unless the slice has them staged. They have landed after txs_readback_await.
-enum txs_status txs_readback_latest(struct txs_cache *cache, struct txs_slice *slice, struct txs_rect rect,
-                                    struct txs_readback **readback);
+// Thread: GPU, with no lock held. Gives a reference to the latest bytes of a rectangle of some slices,
+// issuing a download unless the one slice has them staged. They have landed after txs_readback_await.
+enum txs_status txs_readback_latest(struct txs_cache *cache, struct txs_slice *first, uint32_t slice_count,
+                                    struct txs_rect rect, struct txs_readback **readback);
 
 // Thread: GPU, with no lock held. Blocks, and leaves the readback with its slice for others to use.
 enum txs_status txs_readback_await(struct txs_cache *cache, struct txs_slice *slice,
@@ -36,6 +42,11 @@ enum txs_status txs_readback_await(struct txs_cache *cache, struct txs_slice *sl
 // slices hold after their last signal, landed; or NULL, if our own reload into them got in the way.
 enum txs_status txs_readback_signalled(struct txs_cache *cache, struct txs_slice *first, uint32_t slice_count,
                                        struct txs_rect rect, struct txs_readback **readback);
+
+// State lock held. Widens the readback of a whole slice to its neighbours in the level that need one too.
+// Moves `first` down, and returns their number. The other then leaves it with each that still does.
+uint32_t txs_readback_widen(const struct txs_cache *cache, struct txs_slice **first, enum txs_read_need need);
+void txs_readback_share(struct txs_cache *cache, struct txs_readback *readback, enum txs_read_need need);
 
 // The first of the rows that hold a part of one of its slices. Their pitch is the width of `rect`.
 const uint8_t *txs_readback_rows(const struct txs_readback *readback, const struct txs_slice *slice,

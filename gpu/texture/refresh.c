@@ -1,5 +1,6 @@
 #include "gpu/texture/refresh.h"
 
+#define BATCH_B (8 * TXS_MIB)
 #define SMALL_GROUP_B (256 * TXS_KIB)
 #define NEIGHBOURHOOD_CHUNKS 32
 
@@ -24,12 +25,15 @@ enum txs_status txs_rects_append(struct txs_rects *rects, struct txs_rect rect)
     return TXS_OK;
 }
 
-// The lists that reloading needs, kept from slice to slice.
+// What reloading keeps from slice to slice.
 struct lists {
     struct txs_extents footprint;
     struct txs_spans spans;
     struct txs_rects stale;
     struct txs_rects changed;
+    // Neighbouring slices that wait to be loaded whole, together.
+    struct txs_slice *batch;
+    uint32_t batch_count;
 };
 
 // One rectangle for each band that has lost bytes, and those joined that line up.
@@ -108,6 +112,23 @@ static enum txs_status load_modified(struct txs_cache *cache, struct txs_slice *
     return status == TXS_OK ? fenced : status;
 }
 
+static enum txs_status load_batch(struct txs_cache *cache, struct lists *lists)
+{
+    uint32_t count = lists->batch_count;
+    lists->batch_count = 0;
+    return count ? txs_transfer_to_slices(cache, lists->batch, count) : TXS_OK;
+}
+
+static enum txs_status add_to_batch(struct txs_cache *cache, struct txs_slice *slice, struct lists *lists)
+{
+    if (!slice->index || (lists->batch_count && slice != lists->batch + lists->batch_count) ||
+        (lists->batch_count + 1) * txs_rect_size_B(txs_slice_rect(slice)) > BATCH_B)
+        TXS_TRY(load_batch(cache, lists));
+    if (!lists->batch_count++)
+        lists->batch = slice;
+    return TXS_OK;
+}
+
 static enum txs_status reload(struct txs_cache *cache, struct txs_slice *slice, struct lists *lists)
 {
     lists->spans.count = lists->stale.count = lists->changed.count = 0;
@@ -116,8 +137,11 @@ static enum txs_status reload(struct txs_cache *cache, struct txs_slice *slice, 
         TXS_TRY(txs_hashes_filter(cache, slice, *rect, &lists->changed));
     if (!lists->changed.count)
         return TXS_OK;
-    return slice->write_gen ? load_modified(cache, slice, &lists->changed)
-                            : load_rects(cache, slice, &lists->changed);
+    if (slice->write_gen)
+        return load_modified(cache, slice, &lists->changed);
+    if (txs_rect_contains(lists->changed.items[0], txs_slice_rect(slice)))
+        return add_to_batch(cache, slice, lists);
+    return load_rects(cache, slice, &lists->changed);
 }
 
 // Guests rewrite small textures in batches, and changing protection costs more than loading one. So close, in
@@ -159,10 +183,14 @@ static enum txs_status reload_from(struct txs_cache *cache, const struct txs_sub
     txs_count(cache, TXS_COUNT_PAGE_TESTS, 1);
 
     struct lists lists = {0};
-    for (struct txs_slice *slice = first; slice && status == TXS_OK; slice = txs_next_slice(range, slice)) {
+    for (struct txs_slice *slice = first; slice && status == TXS_OK; slice = txs_next_slice(range, slice))
+        if (slice->current_gen < needed_gen)
+            status = reload(cache, slice, &lists);
+    if (status == TXS_OK)
+        status = load_batch(cache, &lists);
+    for (struct txs_slice *slice = first; slice; slice = txs_next_slice(range, slice)) {
         if (slice->current_gen >= needed_gen)
             continue;
-        status = reload(cache, slice, &lists);
         // A store between hashing and loading would leave a hash of other bytes than the slice holds.
         if (status != TXS_OK || txs_watch_gen(&range->group->watch) > gen)
             txs_hashes_forget(slice);

@@ -20,7 +20,7 @@ static struct txs_readback *prefetch(struct txs_cache *cache)
         bool wanted = slice->owner.owned_B && !txs_readback_serves(slice->readback, slice->write_gen, rect);
         txs_unlock(cache);
         struct txs_readback *readback;
-        if (wanted && txs_readback_latest(cache, slice, rect, &readback) == TXS_OK) {
+        if (wanted && txs_readback_latest(cache, slice, 1, rect, &readback) == TXS_OK) {
             LL_PREPEND(readbacks, readback);
             cache->latest_write = readback->number;
             txs_count(cache, TXS_COUNT_PREFETCHES, 1);
@@ -56,7 +56,7 @@ static enum txs_status flush_pinned(struct txs_cache *cache)
         }
         txs_unlock(cache);
         if (pinned)
-            TXS_TRY(txs_flush_rect(cache, slice, txs_slice_rect(slice), TXS_STALL_FLUSH));
+            TXS_TRY(txs_flush_slice(cache, slice, TXS_STALL_FLUSH));
     }
     return TXS_OK;
 }

@@ -105,7 +105,7 @@ static enum txs_status resolve_header(struct loop *loop, uint32_t index, struct 
 {
     struct txs_pool_entry *entry;
     TXS_TRY(txs_channel_entry(loop->channel, TXS_POOL_HEADERS, index, &entry));
-    *view = txs_view_deref(entry->view);
+    *view = txs_view_deref((struct txs_view_ref){entry->view, entry->serial});
     if (*view && txs_view_is_mapped(*view, loop->channel->space)) {
         txs_group_use(loop->cache, (*view)->range.group);
         return TXS_OK;
@@ -115,8 +115,10 @@ static enum txs_status resolve_header(struct loop *loop, uint32_t index, struct 
     enum txs_status status = resolve_desc(loop, &desc, view, other);
     if (txs_is_bad_description(status))
         entry->junk = status;
-    else if (status == TXS_OK && *view)
-        entry->view = txs_view_ref(*view);
+    if (status == TXS_OK && *view) {
+        entry->view = *view;
+        entry->serial = (*view)->serial;
+    }
     return status;
 }
 
@@ -125,11 +127,11 @@ static enum txs_status resolve_sampler(struct txs_channel *channel, uint32_t ind
     struct txs_cache *cache = channel->cache;
     struct txs_pool_entry *entry;
     TXS_TRY(txs_channel_entry(channel, TXS_POOL_SAMPLERS, index, &entry));
-    if (!entry->sampler || entry->sampler_serial != cache->sampler_serial) {
+    if (!entry->sampler || entry->serial != cache->sampler_serial) {
         struct txs_sampler_desc desc;
         channel->decoders.sampler(entry->bytes, &desc);
         TXS_TRY(txs_sampler_object(cache, &desc, &entry->sampler));
-        entry->sampler_serial = cache->sampler_serial;
+        entry->serial = cache->sampler_serial;
     }
     *sampler = entry->sampler;
     return TXS_OK;
@@ -220,7 +222,7 @@ static enum txs_status choose(struct loop *loop, const struct txs_stage *stage, 
     struct txs_pool *pool = &loop->channel->pools[TXS_POOL_HEADERS];
     if (choice->plain && !stage->desc)
         pool->proofs[stage->header_index] =
-            (struct txs_proof){txs_pool_state(pool), pulse, choice->view, beat, choice->object};
+            (struct txs_proof){pulse, view, view->serial, txs_pool_state(pool), beat, choice->object};
     return TXS_OK;
 }
 
@@ -288,7 +290,8 @@ static enum txs_status bind(struct loop *loop, uint32_t slot, const struct txs_s
     if (status != TXS_OK || !proof)
         return bind_afresh(loop, slot, stage, sampler, status);
     proof->pulse->used_tick = loop->cache->tick;
-    publish(channel, slot, (struct choice){proof->view, proof->object, true}, sampler, NULL);
+    publish(channel, slot, (struct choice){{proof->view, proof->view_serial}, proof->object, true}, sampler,
+            NULL);
     return TXS_OK;
 }
 
@@ -307,6 +310,14 @@ static uint64_t take_state(struct txs_channel *channel, const struct txs_draw *d
     return different | txs_channel_redescribed_stages(channel, draw);
 }
 
+// Among many textures each proof and each pulse is a cache miss. Asked for together, they cost about one.
+static void prefetch_proofs(const struct txs_pool *pool, const struct txs_stage *stages, uint64_t slots)
+{
+    for (uint64_t rest = slots; rest; rest &= rest - 1)
+        if (stages[__builtin_ctzll(rest)].header_index < pool->usable)
+            __builtin_prefetch(pool->proofs[stages[__builtin_ctzll(rest)].header_index].pulse);
+}
+
 static void count_eligible(struct txs_cache *cache, uint64_t count, bool skipped)
 {
     txs_count(cache, TXS_COUNT_STAGES_ELIGIBLE, count);
@@ -318,6 +329,8 @@ enum txs_status txs_channel_bind_stages(struct txs_channel *channel, const struc
     struct txs_cache *cache = channel->cache;
     bool skip = atomic_load_explicit(&cache->policy, memory_order_relaxed) == TXS_CLEAN_STAGE_AUTO;
     uint64_t different = take_state(channel, draw);
+    if (different & (different - 1))
+        prefetch_proofs(&channel->pools[TXS_POOL_HEADERS], draw->stages, different);
     // When nothing else has happened, the guards' verdict on a stage that is the same still stands.
     uint64_t proven = quiet ? channel->plain_stages & channel->enabled_stages & ~different : 0;
     struct loop loop = {channel, cache, skip ? proven : 0};

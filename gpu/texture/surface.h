@@ -43,6 +43,12 @@ static inline bool txs_surface_next_part(const struct txs_surface *surface, stru
     return txs_plane_next_part(&surface->plane, surface->rect, &part->rect);
 }
 
+static inline struct txs_buffer_place txs_rows_place(const struct txs_staging *staging, struct txs_rect rect)
+{
+    return (struct txs_buffer_place){
+        .buffer = staging->buffer, .offset_B = staging->offset_B, .plane = txs_rows_plane(rect)};
+}
+
 // Replaces `footprint` with the exact bytes of the rectangle, holes included, by their offsets in the plane.
 enum txs_status txs_surface_footprint(const struct txs_surface *surface, struct txs_extents *footprint);
 

@@ -73,26 +73,31 @@ static enum txs_status copy_image(struct txs_cache *cache, struct txs_patch to, 
     return TXS_BACKEND(cache, copy, &to_region, &from_region);
 }
 
-static enum txs_status stage_rows(struct txs_cache *cache, struct txs_plan *plan, struct txs_staging *staging,
-                                  struct txs_buffer_place *place)
+// Untiles into staging, and counts that.
+static enum txs_status fill_staging(struct txs_cache *cache, struct txs_plan *plan, uint8_t *rows)
 {
-    struct txs_rect rect = plan->surface.rect;
-    uint64_t size_B = txs_rect_size_B(rect);
+    uint64_t size_B = txs_rect_size_B(plan->surface.rect);
     uint64_t weight = 1;
     if (size_B < SMALL_UPLOAD_B)
         weight = txs_cache_counter(cache, TXS_COUNT_UPLOADS) % SMALL_UPLOADS_PER_SAMPLE
                      ? 0
                      : SMALL_UPLOADS_PER_SAMPLE;
     uint64_t start_ns = weight ? txs_now_ns() : 0;
-    TXS_TRY(txs_staging_acquire(cache, TXS_QUEUE_MAIN, TXS_BUFFER_UPLOAD, size_B, staging));
-    TXS_TRY(txs_gather_rows(cache, plan, staging->bytes, rect.width_B));
-    *place = (struct txs_buffer_place){
-        .buffer = staging->buffer, .offset_B = staging->offset_B, .plane = txs_rows_plane(rect)};
+    TXS_TRY(txs_gather_rows(cache, plan, rows, plan->surface.rect.width_B));
     txs_count(cache, TXS_COUNT_UPLOADS, 1);
     txs_count(cache, TXS_COUNT_UPLOADED_B, size_B);
     if (weight)
         txs_count(cache, TXS_COUNT_UPLOAD_NS, (txs_now_ns() - start_ns) * weight);
     return TXS_OK;
+}
+
+static enum txs_status stage_rows(struct txs_cache *cache, struct txs_plan *plan, struct txs_staging *staging,
+                                  struct txs_buffer_place *place)
+{
+    TXS_TRY(txs_staging_acquire(cache, TXS_QUEUE_MAIN, TXS_BUFFER_UPLOAD, txs_rect_size_B(plan->surface.rect),
+                                staging));
+    *place = txs_rows_place(staging, plan->surface.rect);
+    return fill_staging(cache, plan, staging->bytes);
 }
 
 static bool is_all_hole(const struct txs_plan *plan)
@@ -154,6 +159,56 @@ enum txs_status txs_transfer_to_patch(struct txs_cache *cache, struct txs_patch 
                 cache, (struct txs_patch){to.slice, txs_rect_follow(to.rect, from->rect, part.rect)}, &plan);
         txs_plan_destroy(cache, &plan);
         TXS_TRY(status);
+    }
+    return TXS_OK;
+}
+
+// Stages the slices up to the first that is not plainly in guest memory, and counts them in `staged`.
+static enum txs_status stage_slices(struct txs_cache *cache, struct txs_slice *first, uint32_t count,
+                                    uint8_t *rows, uint32_t *staged)
+{
+    struct txs_rect rect = txs_slice_rect(first);
+    enum txs_status status = TXS_OK;
+    for (bool plain = true; plain && *staged < count; *staged += plain) {
+        struct txs_surface surface = txs_slice_surface(first + *staged, rect);
+        struct txs_plan plan;
+        status = txs_plan_make(cache, &surface, &plan);
+        plain = status == TXS_OK && txs_plan_is_in_memory(&plan) &&
+                !is_worth_clearing((struct txs_patch){first, rect}, &plan);
+        if (plain)
+            status = fill_staging(cache, &plan, rows + *staged * txs_rect_size_B(rect));
+        txs_plan_destroy(cache, &plan);
+        TXS_TRY(status);
+    }
+    return TXS_OK;
+}
+
+static enum txs_status upload_slices(struct txs_cache *cache, struct txs_slice *first, uint32_t count,
+                                     uint32_t *uploaded)
+{
+    struct txs_rect rect = txs_slice_rect(first);
+    struct txs_staging staging;
+    TXS_TRY(txs_staging_acquire(cache, TXS_QUEUE_MAIN, TXS_BUFFER_UPLOAD, count * txs_rect_size_B(rect),
+                                &staging));
+    enum txs_status status = stage_slices(cache, first, count, staging.bytes, uploaded);
+    struct txs_buffer_place place = txs_rows_place(&staging, rect);
+    struct txs_region region = txs_slice_region(first, rect);
+    region.slice_count = *uploaded;
+    if (status == TXS_OK && *uploaded)
+        status = TXS_BACKEND(cache, upload, &region, &place);
+    txs_staging_release(cache, &staging);
+    return status;
+}
+
+enum txs_status txs_transfer_to_slices(struct txs_cache *cache, struct txs_slice *first, uint32_t count)
+{
+    struct txs_rect rect = txs_slice_rect(first);
+    uint32_t done = 0;
+    if (count > 1)
+        TXS_TRY(upload_slices(cache, first, count, &done));
+    for (; done < count; done++) {
+        struct txs_surface surface = txs_slice_surface(first + done, rect);
+        TXS_TRY(txs_transfer_to_patch(cache, (struct txs_patch){first + done, rect}, &surface));
     }
     return TXS_OK;
 }

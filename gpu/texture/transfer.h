@@ -43,6 +43,9 @@ enum txs_status txs_transfer_to_buffer(struct txs_cache *cache, txs_object buffe
 enum txs_status txs_transfer_to_patch(struct txs_cache *cache, struct txs_patch to,
                                       const struct txs_surface *from);
 
+// Into neighbouring slices of a level, each from its own memory: in one upload, where that has all the bytes.
+enum txs_status txs_transfer_to_slices(struct txs_cache *cache, struct txs_slice *first, uint32_t count);
+
 // The writes that follow take the bytes from their owners. What falls into holes vanishes.
 
 // Writes rows into guest memory.

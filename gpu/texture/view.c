@@ -12,14 +12,15 @@
 
 static struct txs_range view_addresses(const struct txs_view *view)
 {
-    const struct txs_extent *last = &view->extents.items[view->extents.count - 1];
+    const struct txs_extents *extents = txs_view_extents(view);
+    const struct txs_extent *last = &extents->items[extents->count - 1];
     return (struct txs_range){view->key.desc.address, last->offset_B + last->size_B};
 }
 
 bool txs_view_check_mapping(struct txs_view *view, struct txs_space *space)
 {
     uint64_t generation = txs_space_head(space)->generation;
-    if (!txs_space_matches(space, view_addresses(view), &view->extents))
+    if (!txs_space_matches(space, view_addresses(view), txs_view_extents(view)))
         return false;
     view->mapping_generation = generation;
     return true;
@@ -31,8 +32,15 @@ static enum txs_status translate(struct txs_view *view, struct txs_space *space,
     return txs_space_translate(space, (struct txs_range){view->key.desc.address, size_B}, &view->extents);
 }
 
+static void drop_extents(struct txs_view *view)
+{
+    free(view->extents.items);
+    view->extents = (struct txs_extents){0};
+}
+
 static void recycle(struct txs_cache *cache, struct txs_view *view)
 {
+    drop_extents(view);
     txs_object_destroy(cache, &view->own_object);
     LL_PREPEND(cache->spare_views, view);
 }
@@ -54,6 +62,7 @@ static enum txs_status find_group(struct txs_cache *cache, struct txs_view *view
                         layout->desc.height_px, layout->levels[0].slices, layout->desc.samples);
     TXS_TRY(status);
     txs_overlap_settle(cache, group);
+    drop_extents(view);
     view->range = (struct txs_subresource){group, 0, layout->desc.levels, 0, layout->levels[0].slices};
     return TXS_OK;
 }
@@ -134,7 +143,7 @@ static enum txs_status create(struct txs_cache *cache, struct txs_space *space,
     struct txs_view *made = cache->spare_views;
     if (made) {
         cache->spare_views = made->next;
-        *made = (struct txs_view){.serial = made->serial, .key = *key, .extents = made->extents};
+        *made = (struct txs_view){.serial = made->serial, .key = *key};
     } else {
         made = malloc(sizeof *made);
         if (!made)
@@ -162,10 +171,12 @@ static enum txs_status create(struct txs_cache *cache, struct txs_space *space,
 static bool follow_remap(struct txs_cache *cache, struct txs_space *space, struct txs_view *view)
 {
     struct txs_group *group = view->range.group;
-    return txs_group_can_move(cache, group) && view_addresses(view).size_B == group->size_B &&
-           txs_extents_equal(&view->extents, 0, &group->watch.extents, 0, group->size_B) &&
-           translate(view, space, group->size_B) == TXS_OK &&
-           txs_group_move(cache, group, &view->extents) == TXS_OK;
+    if (view->extents.count || !txs_group_can_move(cache, group))
+        return false;
+    bool moved = translate(view, space, group->size_B) == TXS_OK &&
+                 txs_group_move(cache, group, &view->extents) == TXS_OK;
+    drop_extents(view);
+    return moved;
 }
 
 enum txs_status txs_view_find(struct txs_cache *cache, struct txs_space *space,
@@ -269,7 +280,6 @@ void txs_views_destroy(struct txs_cache *cache)
     struct txs_view *view;
     struct txs_view *next;
     LL_FOREACH_SAFE (cache->spare_views, view, next) {
-        free(view->extents.items);
         free(view);
     }
 }

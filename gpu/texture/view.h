@@ -28,7 +28,7 @@ struct txs_view {
     struct txs_view_key key;
     UT_hash_handle hh;
     struct txs_binding binding;
-    struct txs_extents extents;
+    struct txs_extents extents;   // Empty if they are just its group's.
     struct txs_view *prev, *next; // In its group, or among the doomed or the spare ones.
 };
 
@@ -40,6 +40,11 @@ struct txs_view_ref {
 static inline struct txs_view_ref txs_view_ref(struct txs_view *view)
 {
     return (struct txs_view_ref){view, view->serial};
+}
+
+static inline const struct txs_extents *txs_view_extents(const struct txs_view *view)
+{
+    return view->extents.count ? &view->extents : &view->range.group->watch.extents;
 }
 
 // NULL if the view is gone.
