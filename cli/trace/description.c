@@ -123,14 +123,14 @@ static bool read_counts(char **values, struct txs_texture_desc *desc, struct tra
         uint8_t *byte;
         uint32_t *word;
     } fields[] = {
-        {KEY_LEVELS, 1, TXS_MAX_LEVELS, .byte = &desc->levels},
+        {KEY_LEVELS, 1, UINT8_MAX, .byte = &desc->levels},
         {KEY_LAYERS, 1, TXS_MAX_LAYERS, .word = &desc->layers},
         {KEY_PITCH, 1, UINT32_MAX, .word = &desc->pitch_B},
         {KEY_SAMPLES, 1, 16, .byte = &desc->samples},
         {KEY_TILE_WIDTH, 0, TXS_MAX_BLOCK_LOG2, .byte = &desc->tile_width_log2},
         {KEY_LAYER_STRIDE, 1, UINT32_MAX, .word = &desc->layer_stride_B},
-        {KEY_FIRST_LEVEL, 0, TXS_MAX_LEVELS - 1, .byte = &desc->first_level},
-        {KEY_LEVEL_COUNT, 1, TXS_MAX_LEVELS, .byte = &desc->level_count},
+        {KEY_FIRST_LEVEL, 0, UINT8_MAX, .byte = &desc->first_level},
+        {KEY_LEVEL_COUNT, 1, UINT8_MAX, .byte = &desc->level_count},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         uint32_t number = 0;

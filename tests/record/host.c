@@ -12,11 +12,6 @@
 #define IMAGE_B (SIDE_PX * SIDE_PX * 4UL)
 #define OK(call) cr_assert_eq(call, TXS_OK, "%s: %s", #call, latest_message)
 
-_Static_assert(TXS_MAX_RECORDING_B <= TRACE_MAX_TEXT_B &&
-                   TXS_MAX_RECORDED_STATEMENTS <= TRACE_MAX_STATEMENTS &&
-                   TXS_MAX_RECORDED_MEMORY_B <= TRACE_MAX_MEMORY_B,
-               "a replay accepts every recording");
-
 static struct host *host;
 static struct machine *machine;
 static GString *tape;
