@@ -43,8 +43,10 @@ static void record_and_replay(struct setup setup, uint64_t first_seed, const cha
     static const char *const keywords[] = {"write",  "expect", "map",  "draw",
                                            "sample", "clear",  "copy", "gpu-expect"};
     uint32_t counts[G_N_ELEMENTS(keywords)] = {0};
+    // Fewer programs would not have every statement.
+    uint64_t count = (uint64_t)(PROGRAMS * MAX(test_scale(), 1));
     need_driver(&setup);
-    for (uint64_t seed = first_seed; seed < first_seed + (uint64_t)(PROGRAMS * test_scale()); seed++) {
+    for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
         g_autoptr(GString) tape = record_program(setup, seed);
         g_autofree char *path = g_strdup_printf("%" PRIu64 ".trace", seed);
         put_file(path, tape->str);
