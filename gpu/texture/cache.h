@@ -38,8 +38,8 @@ struct txs_cache {
     struct txs_objects objects;
 
     uint64_t tick;   // Counts operations. What the present one has used is pinned.
-    uint64_t search; // Counts searches among the groups.
-    uint64_t frame;
+    uint32_t search; // Counts searches among the groups.
+    uint32_t frame;
     uint64_t frame_ticks[2]; // When this frame began, and the one before it.
     bool stores_pending;     // The host has stored to images since the last barrier.
     uint64_t budget_B;

@@ -106,7 +106,7 @@ static enum txs_status sweep_group(struct txs_cache *cache, struct txs_group *gr
         group->swept_tick = group->watch.pulse->used_tick;
         group->idle_since = cache->frame;
     }
-    uint64_t idle_frames = cache->frame - group->idle_since;
+    uint32_t idle_frames = cache->frame - group->idle_since;
     if (!group->storage) {
         TXS_TRY(write_back(cache, group));
     } else if (group->rendered && idle_frames >= STAGED_FRAMES) {

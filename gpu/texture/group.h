@@ -36,25 +36,24 @@ enum txs_group_role {
 
 struct txs_group {
     bool rendered; // It has been a target.
-    // It has holes, or one page twice, so that a write leaves other texels in it than guest memory would
-    // hold.
+    // It has holes, or one page twice, so that a write leaves other texels in it than guest memory has.
     bool irregular;
     enum txs_group_role role;
     struct txs_watch watch;
-    txs_object storage; // Zero after eviction, when readbacks hold what it still owns.
     struct txs_storage_traits traits;
     struct txs_texture_desc desc;
     uint64_t layer_stride_B;
     uint64_t size_B;
     uint64_t swept_tick;    // Its used_tick as the last sweep saw it,
-    uint64_t idle_since;    // and the frame from which it has not changed.
+    uint32_t idle_since;    // and the frame from which it has not changed.
+    uint32_t search;        // The last search that came across it.
     uint64_t loaded_gen;    // When any of it was last brought up to date or written.
-    uint64_t search;        // The last search that came across it.
     struct txs_view *views; // The oldest first.
     uint32_t view_count;
     uint32_t el_size_B;
     uint32_t slice_count;
-    // Under the state lock.
+    txs_object storage; // Zero after eviction, when readbacks hold what it still owns.
+                        // Under the state lock.
     uint64_t reloaded;  // The sync number of our latest reload into a slice that was due, or TXS_RELOADING.
     uint32_t pins;      // Readbacks under way, and frames held.
     uint32_t readbacks; // Slices that have one.
@@ -62,7 +61,6 @@ struct txs_group {
 
     struct txs_group *prev, *next;
     struct txs_slice *slices; // Level by level.
-
     struct txs_level_layout levels[];
 };
 
