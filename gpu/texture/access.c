@@ -73,6 +73,32 @@ static bool find_next_due(const struct txs_cache *cache, struct txs_range range,
            txs_ownership_find(&cache->ownership, range, true, span);
 }
 
+// Flushes from a due span on. The time limit starts again with each step forward.
+static enum txs_status flush_from(struct txs_cache *cache, struct txs_span span, struct txs_range range,
+                                  bool reading)
+{
+    struct txs_overtaken ours = {.pages = range};
+    uint64_t furthest = span.extent.address;
+    uint64_t deadline_ns = txs_deadline_ns(cache->params.timeout_ns);
+    enum txs_status status;
+    while ((status = flush_slice(cache, txs_slice_of(span.owner), range, reading)) == TXS_OK &&
+           find_next_due(cache, range, &span)) {
+        if (span.extent.address > furthest) {
+            furthest = span.extent.address;
+            deadline_ns = txs_deadline_ns(cache->params.timeout_ns);
+        } else if (txs_now_ns() > deadline_ns) {
+            status = TXS_ERR_TIMEOUT;
+            break;
+        } else if (!ours.prev) {
+            // With the host GPU a frame behind, every try would be overtaken, so ask the signals for help.
+            DL_APPEND(cache->overtaken, &ours);
+        }
+    }
+    if (ours.prev)
+        DL_DELETE(cache->overtaken, &ours);
+    return status;
+}
+
 // Flushes until nothing in the range is due, and has held the lock since it saw that.
 static enum txs_status flush_due(struct txs_cache *cache, struct txs_range range,
                                  const struct txs_access *access)
@@ -82,20 +108,7 @@ static enum txs_status flush_due(struct txs_cache *cache, struct txs_range range
         return TXS_OK;
     bool reading = !(access->flags & TXS_ACCESS_WRITE);
     uint64_t start_ns = txs_now_ns();
-    uint64_t furthest = span.extent.address;
-    uint64_t deadline_ns = txs_deadline_ns(cache->params.timeout_ns);
-    enum txs_status status;
-    while ((status = flush_slice(cache, txs_slice_of(span.owner), range, reading)) == TXS_OK &&
-           find_next_due(cache, range, &span)) {
-        // A long access may take as long as it needs, but not one whose bytes are forever drawn again.
-        if (span.extent.address > furthest) {
-            furthest = span.extent.address;
-            deadline_ns = txs_deadline_ns(cache->params.timeout_ns);
-        } else if (txs_now_ns() > deadline_ns) {
-            status = TXS_ERR_TIMEOUT;
-            break;
-        }
-    }
+    enum txs_status status = flush_from(cache, span, range, reading);
     cache->last_stall = (struct txs_stall){.cause = reading ? TXS_STALL_GUEST_READ : TXS_STALL_GUEST_WRITE,
                                            .address = access->bytes.address,
                                            .duration_ns = txs_now_ns() - start_ns};

@@ -14,6 +14,12 @@
 
 #define TXS_MAX_HELD_FRAMES 16
 
+// A guest access whose pages were due again by the time that it had flushed them.
+struct txs_overtaken {
+    struct txs_range pages;
+    struct txs_overtaken *prev, *next;
+};
+
 struct txs_cache {
     // Fixed at creation.
     struct txs_cache_params params; // With defaults filled in, but for the budget.
@@ -28,6 +34,7 @@ struct txs_cache {
     struct txs_memory_client client;
     struct txs_ownership ownership;
     struct txs_stall last_stall;
+    struct txs_overtaken *overtaken;
     bool attached;
     uint64_t exact_accesses; // How many there have been. Each may have pinned pages.
     uint32_t guests;         // Accesses under way.

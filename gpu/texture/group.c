@@ -27,7 +27,6 @@ static enum txs_status allocate(const struct txs_layout *layout, struct txs_grou
     };
     for (uint32_t level = 0; level < level_count; level++) {
         made->levels[level] = layout->levels[level];
-
         for (uint32_t index = 0; index < layout->levels[level].slices; index++)
             made->slices[made->slice_count++] = (struct txs_slice){
                 .owner.watch = &made->watch,

@@ -42,33 +42,43 @@ static void mark_signalled(struct txs_cache *cache, struct txs_slice *slice)
         txs_slice_reprotect(cache, slice);
 }
 
-// Pages that the host holds open cannot trap, so what has been written on them is flushed at once.
-static enum txs_status flush_pinned(struct txs_cache *cache)
+// The pages of a chunk that a signal must not close: those that the host holds open, and those that an
+// overtaken guest is waiting for. State lock held.
+static uint32_t claimed_pages(const struct txs_cache *cache, uint64_t chunk)
+{
+    struct txs_page_masks pins = txs_memory_pinned(cache->params.memory, chunk);
+    uint32_t pages = pins.reads | pins.writes;
+    const struct txs_overtaken *guest;
+    DL_FOREACH (cache->overtaken, guest)
+        pages |= txs_chunk_pages(chunk, guest->pages);
+    return pages;
+}
+
+// What has been written on such pages is flushed at once.
+static enum txs_status flush_claimed(struct txs_cache *cache)
 {
     struct txs_slice *slice;
     DL_FOREACH (cache->unsignalled, slice) {
         const struct txs_watch *watch = &slice->group->watch;
-        bool pinned = false;
+        bool claimed = false;
         txs_lock(cache);
-        for (uint32_t i = 0; slice->owner.owned_B && i < watch->link_count; i++) {
-            struct txs_page_masks pins = txs_memory_pinned(cache->params.memory, watch->links[i].chunk);
-            pinned |= (pins.reads | pins.writes) & watch->links[i].pages;
-        }
+        for (uint32_t i = 0; slice->owner.owned_B && i < watch->link_count; i++)
+            claimed |= claimed_pages(cache, watch->links[i].chunk) & watch->links[i].pages;
         txs_unlock(cache);
-        if (pinned)
+        if (claimed)
             TXS_TRY(txs_flush_slice(cache, slice, TXS_STALL_FLUSH));
     }
     return TXS_OK;
 }
 
-// State lock held; released while pinned pages are flushed.
+// State lock held; released while claimed pages are flushed.
 static enum txs_status protect_writes(struct txs_cache *cache)
 {
-    for (uint64_t checked = UINT64_MAX;
-         txs_memory_has_pins(cache->params.memory) && checked != cache->exact_accesses;) {
+    for (uint64_t checked = UINT64_MAX; (cache->overtaken || txs_memory_has_pins(cache->params.memory)) &&
+                                        checked != cache->exact_accesses;) {
         checked = cache->exact_accesses;
         txs_unlock(cache);
-        enum txs_status status = flush_pinned(cache);
+        enum txs_status status = flush_claimed(cache);
         txs_lock(cache);
         TXS_TRY(status);
     }

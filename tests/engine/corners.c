@@ -1,7 +1,9 @@
 // Interleavings, failures and habits of a guest that the random programs do not reach.
+#include "gpu/texture/cache.h"
 #include "rig/runner.h"
 #include "scene.h"
 
+#include <semaphore.h>
 #include <string.h>
 
 #define ONE_PAGE pitch_rgba8(0, 32, 32)
@@ -39,6 +41,54 @@ SCENE(corners, a_late_flush_does_not_bring_back_older_bytes)
     fake_open_gate(rig.fake);
     runner_destroy(guest);
     cr_assert(!memcmp(seen, signalled, PAGE_B) || !memcmp(seen, rig.model.memory.bytes, PAGE_B));
+    check_all_memory();
+}
+
+// Makes the worker and the GPU thread take turns.
+static struct {
+    enum txs_status (*finish)(void *user, enum txs_queue queue, uint64_t timeout_ns);
+    sem_t gpu_thread, worker;
+    atomic_bool guest_is_done;
+} turns;
+
+static enum txs_status finish_a_frame_later(void *user, enum txs_queue queue, uint64_t timeout_ns)
+{
+    sem_post(&turns.gpu_thread);
+    sem_wait(&turns.worker);
+    return turns.finish(user, queue, timeout_ns);
+}
+
+static void read_and_tell(void *bytes)
+{
+    read_first_page(bytes);
+    turns.guest_is_done = true;
+    sem_post(&turns.gpu_thread);
+}
+
+// So it goes when the host GPU runs a frame behind. The guest may only want its own data on that page.
+SCENE(corners, a_guest_gets_a_page_that_is_drawn_again_during_each_flush,
+      .cache.disabled_shortcuts = TXS_SHORTCUT_PREFETCH)
+{
+    static uint8_t seen[PAGE_B];
+    struct runner *guest = runner_create();
+    sem_init(&turns.gpu_thread, 0, 0);
+    sem_init(&turns.worker, 0, 0);
+    turns.finish = rig.cache->backend.ops.finish;
+    rig.cache->backend.ops.finish = finish_a_frame_later;
+    rig.guest.is_alone = false;
+    for (int frame = 0; !turns.guest_is_done; frame++) {
+        cr_assert_lt(frame, 8, "the guest starves");
+        draw(rgba8(0, 16, 16));
+        draw(rgba8(PAGE_B / 2, 16, 16));
+        signal_guest();
+        if (frame)
+            sem_post(&turns.worker);
+        else
+            runner_post(guest, read_and_tell, seen);
+        sem_wait(&turns.gpu_thread);
+    }
+    runner_destroy(guest);
+    rig.cache->backend.ops.finish = turns.finish;
     check_all_memory();
 }
 
@@ -150,3 +200,24 @@ SCENE(corners, an_image_from_the_pool_that_cannot_be_loaded_fails_the_draw)
     ASSERT_STATUS(txs_prepare_draw(rig.channel, &stores, &rig.bindings), TXS_ERR_UNSUPPORTED);
     check_all_memory();
 }
+
+// One row of its blocks is more than a transfer stages at once, so the cuts must spare its 12-byte texels.
+static void move_a_wide_volume(void)
+{
+    struct txs_texture_desc volume =
+        with_slices(texture(0, TXS_FORMAT_R32G32B32_UINT, 1500, 17), TXS_TARGET_3D, 17, 1);
+    volume.block_height_log2 = 2;
+    volume.block_depth_log2 = 5;
+    struct txs_range across_the_cut = {15 * TXS_MIB, 2 * TXS_MIB};
+    guest_writes(across_the_cut);
+    draw_to(whole(volume, 0, 3));
+    gpu_writes(bytes_at(16 * TXS_MIB - 70000, 100000));
+    gpu_reads(across_the_cut);
+    sample(volume);
+    signal_guest();
+    guest_reads(span(volume));
+}
+
+SCENE_AGAIN(corners, a_slice_is_moved_in_parts, move_a_wide_volume, .memory_B = 20 * TXS_MIB)
+SCENE_AGAIN(corners, also_on_the_device_with_large_pages, move_a_wide_volume, .memory_B = 20 * TXS_MIB,
+            .page_size_B = 65536, .fake.device_route = true)
