@@ -102,8 +102,8 @@ enum txs_status txs_evict_for(struct txs_cache *cache, uint64_t size_B)
 
 static enum txs_status sweep_group(struct txs_cache *cache, struct txs_group *group)
 {
-    if (group->swept_tick != group->watch.pulse->used_tick) {
-        group->swept_tick = group->watch.pulse->used_tick;
+    if (group->swept_tick != (uint32_t)group->watch.pulse->used_tick) {
+        group->swept_tick = (uint32_t)group->watch.pulse->used_tick;
         group->idle_since = cache->frame;
     }
     uint32_t idle_frames = cache->frame - group->idle_since;

@@ -44,20 +44,20 @@ struct txs_group {
     struct txs_texture_desc desc;
     uint64_t layer_stride_B;
     uint64_t size_B;
-    uint64_t swept_tick;    // Its used_tick as the last sweep saw it,
+    uint32_t swept_tick;    // The low bits of its used_tick as the last sweep saw it,
     uint32_t idle_since;    // and the frame from which it has not changed.
     uint32_t search;        // The last search that came across it.
+    txs_object storage;     // Zero after eviction, when readbacks hold what it still owns.
     uint64_t loaded_gen;    // When any of it was last brought up to date or written.
     struct txs_view *views; // The oldest first.
     uint32_t view_count;
     uint32_t el_size_B;
     uint32_t slice_count;
-    txs_object storage; // Zero after eviction, when readbacks hold what it still owns.
-                        // Under the state lock.
-    uint64_t reloaded;  // The sync number of our latest reload into a slice that was due, or TXS_RELOADING.
+    // Under the state lock.
     uint32_t pins;      // Readbacks under way, and frames held.
     uint32_t readbacks; // Slices that have one.
     uint32_t touches;   // Guest accesses that flushed since its last signal.
+    uint64_t reloaded;  // The sync number of our latest reload into a slice that was due, or TXS_RELOADING.
 
     struct txs_group *prev, *next;
     struct txs_slice *slices; // Level by level.
