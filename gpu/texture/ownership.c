@@ -5,7 +5,7 @@
 
 enum txs_status txs_ownership_init(struct txs_ownership *ownership, struct txs_memory *memory)
 {
-    uint64_t count = txs_end_chunk((struct txs_range){0, txs_memory_params(memory)->size_B});
+    uint64_t count = (txs_memory_params(memory)->size_B - 1) / TXS_CHUNK_B + 1;
     *ownership = (struct txs_ownership){.memory = memory, .clock = 1, .signal_gen = 1, .epoch = 1};
     ownership->chunks = calloc(count, sizeof *ownership->chunks);
     ownership->chunk_count = ownership->chunks ? count : 0;
@@ -85,8 +85,10 @@ static struct txs_span span_of(struct txs_run run, struct txs_run piece, uint64_
 
 static enum txs_status append(struct txs_spans *spans, struct txs_span span)
 {
-    struct txs_span *last = spans->count ? &spans->items[spans->count - 1] : NULL;
-    if (last && last->owner == span.owner && last->gen == span.gen && last->extent.address != TXS_UNMAPPED &&
+    if (!spans->count)
+        return TXS_PUSH(spans, span);
+    struct txs_span *last = &spans->items[spans->count - 1];
+    if (last->owner == span.owner && last->gen == span.gen && last->extent.address != TXS_UNMAPPED &&
         last->extent.offset_B + last->extent.size_B == span.extent.offset_B &&
         last->extent.address + last->extent.size_B == span.extent.address &&
         (!span.owner || last->owner_offset_B + last->extent.size_B == span.owner_offset_B)) {

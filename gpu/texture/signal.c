@@ -184,7 +184,7 @@ enum txs_status txs_syncpoint_increment(struct txs_cache *cache, uint32_t id)
 {
     TXS_TRY(check_syncpoint(cache, id));
     struct txs_syncpoint *point = &cache->syncpoints.points[id];
-    uint64_t number;
+    uint64_t number = 0;
     TXS_OBSERVE(cache, .kind = TXS_EVENT_SYNCPOINT, .syncpoint = id);
     TXS_TRY(txs_signal(cache, &number));
     if (cache->params.fence_style == TXS_FENCE_AT_ONCE)
