@@ -78,19 +78,24 @@ bool read_hex(char *word, const char *key, uint64_t *size_B, struct trace_error 
     return true;
 }
 
+static bool is_allowed(uint32_t allowed, uint32_t index)
+{
+    return index >= 32 || allowed >> index & 1;
+}
+
 bool read_choice(const char *word, const char *what, const char *const *names, uint32_t allowed,
                  uint32_t *index, struct trace_error *error)
 {
     if (!word)
         return true;
     for (*index = 0; names[*index]; ++*index) {
-        if (allowed >> *index & 1 && !g_ascii_strcasecmp(word, names[*index]))
+        if (is_allowed(allowed, *index) && !g_ascii_strcasecmp(word, names[*index]))
             return true;
     }
     trace_fail(error, "unknown %s " WORD ", expected one of", what, word);
     const char *separator = ": ";
     for (uint32_t i = 0; names[i]; i++) {
-        if (allowed >> i & 1) {
+        if (is_allowed(allowed, i)) {
             g_strlcat(error->message, separator, sizeof error->message);
             g_strlcat(error->message, names[i], sizeof error->message);
             separator = ", ";

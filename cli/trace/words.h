@@ -24,7 +24,7 @@ uint32_t read_numbers(const char *word, char separator, uint32_t *numbers, uint3
 bool read_hex(char *word, const char *key, uint64_t *size_B, struct trace_error *error);
 
 // Finds a word among those `names` whose bit is set in `allowed`, ignoring case. `names` ends with NULL.
-// A NULL word leaves the result as it is.
+// Those past the 32nd are always allowed. A NULL word leaves the result as it is.
 bool read_choice(const char *word, const char *what, const char *const *names, uint32_t allowed,
                  uint32_t *index, struct trace_error *error);
 
