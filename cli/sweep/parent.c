@@ -158,6 +158,8 @@ static void finish_child(struct batch *batch)
     g_autofree char *death = describe_death(batch);
     if (!sweep->report)
         explain_failed_start(batch, death);
+    else if (batch->next == batch->end && !g_subprocess_get_successful(batch->process))
+        print_line(stderr, "texsync sweep: after its last case, %s", death);
     // A child that never met the driver would fail each of its cases alike.
     for (bool first = true; batch->next < batch->end && (first || !batch->met_driver); first = false)
         charge_death(batch, death);
