@@ -122,7 +122,7 @@ static void print_routes(struct host *host)
         printf("\n%s: %s (%s)\n    %s\n", route.name, route.on ? "on" : "off", route.reason, route.summary);
 }
 
-static int print_driver(const struct txs_texture_desc *desc, bool routes)
+static enum exit_status print_driver(const struct txs_texture_desc *desc, bool routes)
 {
     struct host *host;
     fflush(stdout);
@@ -150,7 +150,7 @@ int inspect_main(int argc, const char **argv)
     g_auto(GStrv) words =
         parse_command_line(argc, argv, &(struct command_line){"HEX | KEY=VALUE...", about, table});
     if (!words[0])
-        return routes ? print_driver(NULL, true)
+        return routes ? (int)print_driver(NULL, true)
                       : usage_error("nothing is given, expected HEX or KEY=VALUE...");
 
     g_autofree char *header = g_strconcat("tic=", words[0], NULL);
@@ -167,5 +167,5 @@ int inspect_main(int argc, const char **argv)
     if (no_driver || !is_image)
         return EXIT_PASSED;
     putchar('\n');
-    return print_driver(&layout.desc, routes);
+    return (int)print_driver(&layout.desc, routes);
 }

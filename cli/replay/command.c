@@ -101,14 +101,14 @@ static int replay_files(char **paths, const struct host_params *driver, const st
         enum exit_status result = trace && host ? replay_run(host, *path, trace, options) : EXIT_BAD_INPUT;
         trace_free(trace);
         if (opened != EXIT_PASSED)
-            return opened;
+            return (int)opened;
         print_line(stdout, "%s %s", result == EXIT_PASSED ? "ok  " : "FAIL", *path);
         failed += result != EXIT_PASSED;
         worst = MAX(worst, result);
     }
     host_close(&host);
     printf("%u passed, %u failed\n", g_strv_length(paths) - failed, failed);
-    return worst;
+    return (int)worst;
 }
 
 int replay_main(int argc, const char **argv)

@@ -107,7 +107,7 @@ static int compare(char **paths, const struct arguments *given)
         status = EXIT_CHECK_FAILED;
     for (uint32_t i = 0; i < count; i++)
         report_free(reports[i]);
-    return status;
+    return (int)status;
 }
 
 static const char *find_idle_filter(const GArray *cases, char **filters)
@@ -127,7 +127,7 @@ static int sweep(const struct arguments *given, const struct sweep_options *opti
     g_autoptr(GArray) cases = list_cases(options->filters, options->trace_folder);
     uint32_t range[2];
     if (given->child && read_numbers(given->child, ',', range, 2) == 2)
-        return run_child(cases, range[0], range[1], options);
+        return (int)run_child(cases, range[0], range[1], options);
     if (!options->trace_folder)
         print_line(stderr,
                    "texsync sweep: the bundled traces are missing and are left out; --traces names them");
@@ -148,7 +148,7 @@ static int sweep(const struct arguments *given, const struct sweep_options *opti
     if (report && !write_outputs(given, report))
         status = EXIT_BAD_INPUT;
     report_free(report);
-    return status;
+    return (int)status;
 }
 
 int sweep_main(int argc, const char **argv)

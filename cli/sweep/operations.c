@@ -326,11 +326,12 @@ static void route_through(struct rig *rig, txs_object device, struct image *to, 
     rig_check(rig, rig->ops->upload(rig->backend, &region, &place), "untiling");
 }
 
+// A software renderer does without this route, and compiles its kernels slowly: one target has to do there.
 static void try_compute(struct rig *rig, struct txs_storage_desc desc)
 {
     struct image from = create_filled(rig, desc, false);
-    if (!(from.traits.flags & TXS_STORAGE_DEVICE_ROUTE))
-        result_skip(rig->result, "the device route is off");
+    if (!(from.traits.flags & TXS_STORAGE_DEVICE_ROUTE) && (desc.target != TXS_TARGET_2D || desc.samples > 1))
+        result_skip(rig->result, "the device route is off; --routes=device-route tries it");
     if (!holds_guest_bits(rig, &from))
         return;
     struct image to = create_filled(rig, desc, false);

@@ -8,11 +8,11 @@
 
 #define MAX_BATCH_CASES 1000U
 
-// The direct GL call wherever the backend has a fallback, and the compute route even where it is slow.
+// The direct GL call wherever the backend has a fallback.
 static const char direct_routes[] =
     "no-whole-level-reads,no-whole-level-depth-reads,no-one-cube-face,no-cubes-as-arrays,no-parent-transfers,"
     "no-depth-twin,no-reset-scissor,format-views,native-bptc-volumes,color-image-copies,depth-image-copies,"
-    "compressed-image-copies,no-client-uploads,device-route";
+    "compressed-image-copies,no-client-uploads";
 
 struct sweep {
     const GArray *cases;
@@ -161,7 +161,8 @@ static void finish_child(struct batch *batch)
     else if (batch->next == batch->end && !g_subprocess_get_successful(batch->process))
         print_line(stderr, "texsync sweep: after its last case, %s", death);
     // A child that never met the driver would fail each of its cases alike.
-    for (bool first = true; batch->next < batch->end && (first || !batch->met_driver); first = false)
+    for (bool first = true; sweep->report && batch->next < batch->end && (first || !batch->met_driver);
+         first = false)
         charge_death(batch, death);
 
     g_object_unref(batch->output);

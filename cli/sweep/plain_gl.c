@@ -134,7 +134,7 @@ void plain_expect_found(struct trial *trial, struct plain_texture *texture, GLin
     const struct picture expected = {texture->format->guest, side_el, side_el * (uint32_t)count,
                                      plain_slice(texture, level, slice)};
     host_drop_unused_bytes(expected.format, trial->found,
-                           (size_t)(count * plain_slice_size_B(texture, level)));
+                           (size_t)count * (size_t)plain_slice_size_B(texture, level));
     result_expect(trial->result, txs_format_info(expected.format)->name, expected, trial->found);
 }
 

@@ -34,6 +34,7 @@ static struct {
     PFNGLCLIENTWAITSYNCPROC ClientWaitSync;
 } real;
 
+static const char *chosen_bug;
 // By texture name; zero for a texture that is no view.
 static _Atomic GLuint parents[MAX_TEXTURES];
 static _Atomic GLsync unflushed_fence;
@@ -41,7 +42,7 @@ static _Thread_local bool made_unflushed_fence;
 
 static bool has(const char *bug)
 {
-    return strcmp(getenv("TEXSYNC_SHIM_BUG"), bug) == 0;
+    return strcmp(chosen_bug, bug) == 0;
 }
 
 static GLint parameter(GLuint texture, GLenum name)
@@ -277,7 +278,8 @@ static GLenum ClientWaitSync(GLsync fence, GLbitfield flags, GLuint64 timeout_ns
 GLenum __wrap_glewInit(void) // NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 {
     GLenum result = __real_glewInit();
-    if (!getenv("TEXSYNC_SHIM_BUG"))
+    chosen_bug = getenv("TEXSYNC_SHIM_BUG");
+    if (!chosen_bug)
         return result;
     DIVERT(TextureView);
     DIVERT(CreateTextures);
