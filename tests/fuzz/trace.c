@@ -32,7 +32,7 @@ static void check_statement(const struct trace *trace, const struct statement *s
     DEMAND(txs_range_fits((struct txs_range){statement->gpu_address, statement->size_B}, TXS_SPACE_B),
            "%s leaves the address space", trace_keyword(kind));
     DEMAND(!statement->data.kind || statement->size_B <= TRACE_MAX_DATA_B, "too much data");
-    if (statement->desc && kind != STATEMENT_TEXTURE)
+    if (statement->desc && kind >= STATEMENT_DRAW && kind <= STATEMENT_SAMPLE_RGBA8)
         check_texels(statement);
     // AddressSanitizer checks that these bytes are there.
     if (statement->data.kind == DATA_HEX)
