@@ -61,6 +61,19 @@ static bool views_transfer(struct txs_gl_lab *lab)
            txs_gl_passes(lab, txs_gl_try_view_against_parent, TXS_GL_TRIAL_VIEW_FORMAT, TXS_TARGET_CUBE);
 }
 
+// A driver may need both cures, and parent transfers are decided later.
+static bool views_or_parents_transfer(struct txs_gl_lab *lab)
+{
+    bool *by_parent = &lab->gl->routes[TXS_GL_PARENT_TRANSFERS];
+    bool works = views_transfer(lab);
+    if (!works && !lab->gl->forced_routes[TXS_GL_PARENT_TRANSFERS]) {
+        *by_parent = true;
+        works = views_transfer(lab);
+        *by_parent = false;
+    }
+    return works;
+}
+
 static bool copies_under_scissor(struct txs_gl_lab *lab)
 {
     return passes(lab, txs_gl_try_scissored_copy, COLOR);
@@ -152,7 +165,8 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
     case TXS_GL_CUBES_AS_ARRAYS:
         return unless(cubes_transfer(lab), "a transfer to or from a cube went wrong");
     case TXS_GL_CLIENT_UPLOADS:
-        return if_it_helps(lab, route, views_transfer, "an upload from a pixel buffer changed bits");
+        return if_it_helps(lab, route, views_or_parents_transfer,
+                           "an upload from a pixel buffer changed bits");
     case TXS_GL_PARENT_TRANSFERS:
         return if_it_helps(lab, route, views_transfer, "a transfer through a view went wrong");
     case TXS_GL_FORMAT_VIEWS:

@@ -130,7 +130,7 @@ Test(replay, dumps_stay_in_their_folder)
 {
     put_file("t.trace", HEADER "texture ../../up address=0x200000000 format=b8g8r8a8_unorm size=1x1\n"
                                "draw ../../up hex=102030ff\n");
-    cr_assert_str_eq(run(0, "texsync replay --dump a/b t.trace >log; find . -name '*.png'"),
+    cr_assert_str_eq(run(0, "texsync replay --dump a/b t.trace >log 2>&1; find . -name '*.png'"),
                      "./a/b/t-0005-draw-______up.png\n");
     png_image image = {.version = PNG_IMAGE_VERSION};
     uint8_t rgba[4];
