@@ -334,6 +334,9 @@ static enum txs_status in_bands(struct slice slice, const struct txs_binding *bi
     if (status != TXS_OK)
         return status;
     codec_init(&slice.codec, txs_format_info(binding->format), &slice.texture);
+    // llvmpipe can let a read overtake a draw. Elsewhere this wait could hide a missing barrier.
+    if (slice.to && g_str_has_prefix((const char *)glGetString(GL_RENDERER), "llvmpipe"))
+        glFinish();
     struct texel_rect *rect = &slice.rect;
     rect->level += binding->level;
     rect->layer += binding->layer;

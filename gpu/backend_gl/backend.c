@@ -42,6 +42,14 @@ static enum txs_status upload(void *user, const struct txs_region *to, const str
     return txs_gl_check(queue, txs_gl_write_region(queue, storage, to, &place), "uploading");
 }
 
+// With its rasteriser threads, llvmpipe can read a texture before a draw to it has run, if an earlier draw
+// that sampled it is still queued too. The worker reads only what fences cover.
+static void await_draws(const struct txs_gl *gl, enum txs_queue which)
+{
+    if (which == TXS_QUEUE_MAIN && gl->routes[TXS_GL_FINISH_BEFORE_READS])
+        glFinish();
+}
+
 static enum txs_status download(void *user, enum txs_queue which, const struct txs_buffer_place *to,
                                 const struct txs_region *from)
 {
@@ -50,6 +58,7 @@ static enum txs_status download(void *user, enum txs_queue which, const struct t
     struct txs_gl_place place;
     TXS_TRY(find_ends(user, from, to, &storage, &place));
     TXS_TRY(check_exact(user, storage));
+    await_draws(user, which);
     queue->has_new_downloads = true;
     enum txs_status status = txs_gl_shuns_shaders(queue) && place.mapping && storage->plan.samples == 1
                                  ? txs_gl_read_plainly(queue, &place, storage, from)
@@ -71,6 +80,7 @@ static enum txs_status copy(void *user, const struct txs_region *to, const struc
         return txs_fail(&gl->params.log, TXS_ERR_EXTENT, "the ends of a copy from %s to %s differ in size",
                         from_storage->info->name, to_storage->info->name);
     struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
+    await_draws(gl, TXS_QUEUE_MAIN);
     return txs_gl_check(queue, txs_gl_copy_region(queue, to_storage, to, from_storage, from), "copying");
 }
 

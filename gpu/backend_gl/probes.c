@@ -150,6 +150,11 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
             return (struct verdict){true,
                                     "the probe is a race, which a software renderer could win by chance"};
         return unless(txs_gl_try_idle_fence(lab), "a fence passed before earlier work was done");
+    case TXS_GL_FINISH_BEFORE_READS:
+        return (struct verdict){lab->gl->limits.is_software,
+                                lab->gl->limits.is_software
+                                    ? "llvmpipe's fault is a race, which a probe could miss"
+                                    : "the renderer is a GPU"};
     case TXS_GL_CLIENT_READBACK:
         return judge_client_readback(lab);
     case TXS_GL_WHOLE_LEVEL_READS:

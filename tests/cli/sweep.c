@@ -57,6 +57,14 @@ Test(sweep, is_right_on_a_sample_of_the_matrix)
                "0 failed: texsync is right");
 }
 
+// Mesa copies between formats by drawing, so each of these reads a texture that was sampled and then drawn
+// to.
+Test(sweep, reads_do_not_overtake_llvmpipes_threads)
+{
+    assert_has(run(0, "export LP_NUM_THREADS=2; texsync sweep 'copy/r8_*' 'copy/a2*'"),
+               "0 failed: texsync is right");
+}
+
 Test(sweep, blames_texsync_for_a_fallback_that_is_missing)
 {
     const char *output = run(1, "export TEXSYNC_SHIM_BUG=cube-faces-at-once; "
