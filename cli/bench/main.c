@@ -65,7 +65,7 @@ static bool names_a_row(const char *prefix)
 
 static bool meets_target(const struct row *row, const struct trial *trial)
 {
-    if (trial->failure || !row->target)
+    if (trial->failure || row->target == 0)
         return !trial->failure;
     return (units[row->unit].higher_is_better ? trial->value >= row->target : trial->value <= row->target);
 }
@@ -77,7 +77,7 @@ static void print_result(const struct row *row, const struct trial *trial)
         return;
     }
     printf("%-26s %8.2f %-8s", row->name, trial->value, units[row->unit].name);
-    if (row->target)
+    if (row->target != 0)
         printf("  target %s %-4g  %-6s", units[row->unit].higher_is_better ? ">=" : "<=", row->target,
                meets_target(row, trial) ? "met" : "MISSED");
     for (const cJSON *detail = trial->details->child; detail; detail = detail->next)
@@ -93,7 +93,7 @@ static void record_result(cJSON *results, const struct row *row, const struct tr
     cJSON_AddStringToObject(result, "name", row->name);
     cJSON_AddNumberToObject(result, "value", trial->failure ? NAN : trial->value);
     cJSON_AddStringToObject(result, "unit", units[row->unit].name);
-    cJSON_AddNumberToObject(result, "target", row->target ? row->target : NAN);
+    cJSON_AddNumberToObject(result, "target", row->target != 0 ? row->target : NAN);
     cJSON_AddBoolToObject(result, "met", meets_target(row, trial));
     cJSON_AddItemToObject(result, "details", cJSON_Duplicate(trial->details, true));
     if (trial->failure)

@@ -159,6 +159,7 @@ static void sample_rgba8_band(const struct slice *slice)
 
     // Samples can only be fetched, and a fetch always decodes.
     bool decoded = slice->texture.samples > 1 && slice->texture.internal_format == GL_SRGB8_ALPHA8;
+    g_assert(slice->to);
     for (size_t i = 0; i < 4 * slice->texel_count; i++) {
         float value = fminf(fmaxf(slice->texels[i / 4].floats[i % 4], 0), 1);
         slice->to[i] = (uint8_t)lroundf((decoded && i % 4 < 3 ? encode_srgb(value) : value) * UINT8_MAX);

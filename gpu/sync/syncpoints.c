@@ -34,10 +34,13 @@ static void announce(struct txs_syncpoint *point)
     pthread_mutex_lock(&point->set->lock);
     enum txs_status halt = point->set->halt;
     uint32_t value = point->value;
-    DL_FOREACH_SAFE (point->notices, notice, next) {
-        if (halt == TXS_OK && !txs_has_reached(value, notice->threshold))
+    struct txs_notice *all = point->notices;
+    point->notices = NULL;
+    DL_FOREACH_SAFE (all, notice, next) {
+        if (halt == TXS_OK && !txs_has_reached(value, notice->threshold)) {
+            DL_APPEND(point->notices, notice);
             continue;
-        DL_DELETE(point->notices, notice);
+        }
         DL_APPEND(due, notice);
         point->watchers--;
     }

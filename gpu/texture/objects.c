@@ -198,11 +198,13 @@ static void destroy_blocks(struct txs_cache *cache, bool all)
     struct txs_block *next;
     pthread_mutex_lock(&cache->objects.lock);
     for (size_t kind = 0; kind < TXS_LENGTH(cache->objects.blocks); kind++) {
-        DL_FOREACH_SAFE (cache->objects.blocks[kind], block, next) {
+        struct txs_block *blocks = cache->objects.blocks[kind];
+        cache->objects.blocks[kind] = NULL;
+        DL_FOREACH_SAFE (blocks, block, next) {
             if (!all && (block->loans || ++block->idle_frames < IDLE_FRAMES))
-                continue;
-            DL_DELETE(cache->objects.blocks[kind], block);
-            LL_PREPEND(doomed, block);
+                DL_APPEND(cache->objects.blocks[kind], block);
+            else
+                LL_PREPEND(doomed, block);
         }
     }
     pthread_mutex_unlock(&cache->objects.lock);

@@ -15,13 +15,17 @@ void txs_slice_watch(struct txs_cache *cache, const struct txs_slice *slice)
     txs_surface_visit(&surface, watch_pages, cache);
 }
 
+static bool continues(struct txs_rect upper, struct txs_rect lower)
+{
+    return upper.x_B == lower.x_B && upper.width_B == lower.width_B &&
+           upper.y_el + upper.height_el == lower.y_el;
+}
+
 enum txs_status txs_rects_append(struct txs_rects *rects, struct txs_rect rect)
 {
-    struct txs_rect *last = rects->count ? &rects->items[rects->count - 1] : NULL;
-    if (!last || last->x_B != rect.x_B || last->width_B != rect.width_B ||
-        last->y_el + last->height_el != rect.y_el)
+    if (!rects->count || !continues(rects->items[rects->count - 1], rect))
         return TXS_PUSH(rects, rect);
-    last->height_el += rect.height_el;
+    rects->items[rects->count - 1].height_el += rect.height_el;
     return TXS_OK;
 }
 

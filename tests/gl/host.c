@@ -58,8 +58,9 @@ Test(host, samples_each_component_from_its_own_bits)
         for (int i = 0; i < (image.info->family == TXS_FAMILY_COLOR ? 4 : 1); i++) {
             float largest = (float)((1U << image.info->components[i].bits) - 1);
             float wanted =
-                largest ? component_at(&image, (struct txs_region){0, 1, 3, 2, 0, 1, 1, 1}, i) / largest
-                        : i == 3;
+                largest > 0
+                    ? (float)component_at(&image, (struct txs_region){0, 1, 3, 2, 0, 1, 1, 1}, i) / largest
+                    : (float)(i == 3);
             cr_expect(fabsf(seen[i] - wanted) < 0.005F, "%s: component %d is %f, not %f", rig.subject, i,
                       seen[i], wanted);
         }

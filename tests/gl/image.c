@@ -94,6 +94,7 @@ uint8_t *image_element(const struct image *image, const struct txs_region *regio
 
 static uint8_t *row_of(const struct image *image, const struct txs_region *region, uint32_t row)
 {
+    cr_assert_gt(region->height_el, 0);
     return image_element(image, region, 0, row % region->height_el, row / region->height_el);
 }
 

@@ -143,11 +143,12 @@ Test(layout, slices_stay_apart_and_within_the_size)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (uint32_t i = 0; i < 500; i++) {
         struct txs_layout layout = lay_out(random_desc(random));
-        g_autofree bool *taken = g_new0(bool, layout.size_B / 16);
+        bool *taken = g_new0(bool, layout.size_B / 16);
         bool apart = true;
         for (uint32_t level = 0; level < layout.desc.levels; level++)
             for (uint32_t slice = 0; slice < layout.levels[level].slices; slice++)
                 apart &= claim_slice(&layout, level, slice, taken);
+        g_free(taken);
         cr_assert(apart, "texture %u", i);
     }
 }
