@@ -8,7 +8,7 @@
 
 static void convert_colors(const struct picture *picture, enum txs_format format, uint8_t *rgba)
 {
-    const struct txs_format_info *info = txs_format_info(picture->format);
+    const struct txs_format_info *info = txs_describe_format(picture->format);
     const struct txs_resample resample = {
         .mode = TXS_RESAMPLE_NEAREST,
         .from_format = format,
@@ -39,7 +39,7 @@ static uint8_t top_bits(const uint8_t *element, struct txs_component component)
 
 static void convert_integers(const struct picture *picture, uint8_t *rgba)
 {
-    const struct txs_format_info *info = txs_format_info(picture->format);
+    const struct txs_format_info *info = txs_describe_format(picture->format);
     for (size_t i = 0; i < (size_t)picture->width_el * picture->height_el; i++, rgba += RGBA8_SIZE_B) {
         for (size_t component = 0; component < 4; component++)
             rgba[component] = top_bits(picture->texels + i * info->el_size_B, info->components[component]);
@@ -50,7 +50,7 @@ static void convert_integers(const struct picture *picture, uint8_t *rgba)
 
 GBytes *picture_to_png(const struct picture *picture)
 {
-    const struct txs_format_info *info = txs_format_info(picture->format);
+    const struct txs_format_info *info = txs_describe_format(picture->format);
     g_autofree uint8_t *rgba = g_malloc0_n((size_t)picture->width_el * picture->height_el, RGBA8_SIZE_B);
     if (info->family == TXS_FAMILY_DEPTH_STENCIL && info->numeric == TXS_NUMERIC_SFLOAT)
         convert_colors(picture, TXS_FORMAT_R32_SFLOAT, rgba);

@@ -154,7 +154,7 @@ static void run_astc(struct trial *trial, const void *format_name)
         .levels = 1,
         .samples = 1,
     };
-    const struct txs_format_info *info = txs_format_info(desc.format);
+    const struct txs_format_info *info = txs_describe_format(desc.format);
     struct txs_storage_traits traits;
     if (!check_status(trial, backend->ops.describe(backend->user, &desc, &traits), "describe") ||
         !check(trial, traits.flags & TXS_STORAGE_DECODED,

@@ -66,8 +66,8 @@ static void copy(struct workshop *shop)
         [FILLED] = {4, 1, 1, .sources = {TXS_REMAP_CONSTANT_A}, .constants = {CONSTANT}},
     };
     uint32_t el_size_B = job_of(shop)->result == COPIED ? 1 : TEXEL_B;
-    struct txs_copy copy = {image(shop, true, el_size_B), image(shop, false, el_size_B),
-                            .remap = remaps[job_of(shop)->result]};
+    struct txs_copy_desc copy = {image(shop, true, el_size_B), image(shop, false, el_size_B),
+                                 .remap = remaps[job_of(shop)->result]};
     copy.width_el = copy.to.width_el;
     copy.height_el = copy.to.height_el;
     MUST(shop, txs_copy(shop->machine->channel, &copy));
@@ -84,7 +84,7 @@ static void blit(struct workshop *shop)
 {
     const struct job *job = job_of(shop);
     uint32_t scale = job->result >= PICKED ? 2 : 1;
-    struct txs_blit blit = {
+    struct txs_blit_desc blit = {
         .from = image(shop, true, TEXEL_B),
         .to = image(shop, false, TEXEL_B),
         .from_format = TXS_FORMAT_R8G8B8A8_UNORM,
@@ -103,7 +103,8 @@ static void blit(struct workshop *shop)
 static void clear(struct workshop *shop)
 {
     uint32_t side_px = job_of(shop)->side_px;
-    struct txs_clear clear = {.target.desc = texture(shop, false), .width_px = side_px, .height_px = side_px};
+    struct txs_clear_desc clear = {
+        .target.desc = texture(shop, false), .width_px = side_px, .height_px = side_px};
     memcpy(clear.bits, &(uint32_t){CONSTANT}, TEXEL_B);
     MUST(shop, txs_clear(shop->machine->channel, &clear));
 }

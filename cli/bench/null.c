@@ -37,7 +37,7 @@ static bool protect(void *user, const struct txs_protection *requests, uint32_t 
 static enum txs_status describe(void *user, const struct txs_storage_desc *desc,
                                 struct txs_storage_traits *traits)
 {
-    uint32_t el_size_B = txs_format_info(desc->format)->el_size_B;
+    uint32_t el_size_B = txs_describe_format(desc->format)->el_size_B;
     *traits = (struct txs_storage_traits){
         .size_B = (uint64_t)desc->width_px * desc->height_px * desc->slices * el_size_B,
         .view_class = el_size_B,

@@ -51,7 +51,7 @@ static void go_down(struct workshop *shop)
 // Compressed textures never come down, so only their upload is counted.
 static void check_round_trip(struct workshop *shop)
 {
-    bool is_compressed = txs_format_info(desc_of(shop)->format)->block_width_px > 1;
+    bool is_compressed = txs_describe_format(desc_of(shop)->format)->block_width_px > 1;
     enum txs_counter moved = is_compressed ? TXS_COUNT_UPLOADED_B : TXS_COUNT_WRITTEN_BACK_B;
     if (!is_compressed && shop->work == go_up) {
         workshop_hand_to_gpu(shop, desc_of(shop));

@@ -74,7 +74,7 @@ void workshop_sample(struct workshop *shop, const struct txs_texture_desc *desc)
 void workshop_hand_to_gpu(struct workshop *shop, const struct txs_texture_desc *desc)
 {
     struct txs_attachment target = {.desc = *desc};
-    bool is_depth = txs_format_info(desc->format)->family == TXS_FAMILY_DEPTH_STENCIL;
+    bool is_depth = txs_describe_format(desc->format)->family == TXS_FAMILY_DEPTH_STENCIL;
     const struct txs_draw draw = {
         .colors = &target, .depth = is_depth ? &target : NULL, .color_count = !is_depth};
     const struct txs_bindings *bindings;

@@ -331,10 +331,10 @@ static enum txs_status check_gl(const struct host *host)
 static enum txs_status in_bands(struct slice slice, const struct txs_binding *binding,
                                 void (*work)(const struct slice *slice))
 {
-    enum txs_status status = txs_gl_texture(slice.host->gl, binding->object, &slice.texture);
+    enum txs_status status = txs_gl_describe_texture(slice.host->gl, binding->object, &slice.texture);
     if (status != TXS_OK)
         return status;
-    codec_init(&slice.codec, txs_format_info(binding->format), &slice.texture);
+    codec_init(&slice.codec, txs_describe_format(binding->format), &slice.texture);
     // llvmpipe can let a read overtake a draw. Elsewhere this wait could hide a missing barrier.
     if (slice.to && g_str_has_prefix((const char *)glGetString(GL_RENDERER), "llvmpipe"))
         glFinish();
@@ -377,7 +377,7 @@ enum txs_status host_sample(struct host *host, const struct txs_binding *texture
     enum txs_status status = in_bands((struct slice){host, .rect = rect, .to = bits}, texture, sample_band);
     if (status == TXS_OK)
         host_drop_unused_bytes(texture->format, bits,
-                               (size_t)txs_format_info(texture->format)->el_size_B * rect.width_el *
+                               (size_t)txs_describe_format(texture->format)->el_size_B * rect.width_el *
                                    rect.height_el);
     return status;
 }

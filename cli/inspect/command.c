@@ -28,7 +28,7 @@ static void print_swizzle(const struct txs_texture_desc *desc)
 
 static void print_fields(const struct txs_texture_desc *desc)
 {
-    const struct txs_format_info *format = txs_format_info(desc->format);
+    const struct txs_format_info *format = txs_describe_format(desc->format);
     printf("address       0x%" PRIx64 "\n", desc->address);
     printf("format        %s (%u bytes for %ux%u pixels)\n", format->name, format->el_size_B,
            format->block_width_px, format->block_height_px);
@@ -82,7 +82,7 @@ static GLenum find_internal_format(struct host *host, struct txs_storage_desc st
     storage.slices = is_cube ? TXS_CUBE_FACES : 1;
     struct txs_gl_texture texture = {0};
     if (backend->ops.create_storage(backend->user, id, &storage) == TXS_OK) {
-        txs_gl_texture(host_gl(host), id, &texture);
+        txs_gl_describe_texture(host_gl(host), id, &texture);
         backend->ops.destroy(backend->user, id);
     }
     return texture.internal_format;
@@ -118,7 +118,7 @@ static void print_host(struct host *host, const struct txs_texture_desc *desc)
 static void print_routes(struct host *host)
 {
     struct txs_gl_route route;
-    for (uint32_t i = 0; txs_gl_route(host_gl(host), i, &route) == TXS_OK; i++)
+    for (uint32_t i = 0; txs_gl_describe_route(host_gl(host), i, &route) == TXS_OK; i++)
         printf("\n%s: %s (%s)\n    %s\n", route.name, route.on ? "on" : "off", route.reason, route.summary);
 }
 

@@ -77,7 +77,7 @@ static bool check_each_texel(struct run *run, const struct statement *statement,
     if (!expected)
         return false;
     host_drop_unused_bytes(found->format, expected, statement->size_B);
-    uint32_t size_B = txs_format_info(found->format)->el_size_B;
+    uint32_t size_B = txs_describe_format(found->format)->el_size_B;
     struct difference difference =
         compare(found->texels, expected, statement->size_B, size_B, statement->value);
     if (!difference.count)

@@ -23,7 +23,7 @@ struct footprint {
 
 static struct footprint find_footprint(const struct txs_texture_desc *desc, struct texel_rect rect)
 {
-    const struct txs_format_info *format = txs_format_info(desc->format);
+    const struct txs_format_info *format = txs_describe_format(desc->format);
     struct txs_layout layout;
     txs_layout_init(&layout, desc, NULL);
     uint32_t level = layout.desc.first_level + rect.level;
@@ -124,7 +124,7 @@ static void explain_owner(struct run *run, uint64_t address)
               "note: PA 0x%" PRIx64 " is held by level %u, slice %u of a %ux%u %s texture at VA 0x%" PRIx64
               ", whose write %s",
               address, owner.level, owner.slice, owner.texture.width_px, owner.texture.height_px,
-              txs_format_info(owner.texture.format)->name, owner.texture.address,
+              txs_describe_format(owner.texture.format)->name, owner.texture.address,
               owner.signalled ? "was signalled" : "is not signalled yet, so a guest access races with it");
 }
 

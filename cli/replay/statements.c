@@ -200,7 +200,7 @@ static bool run_draw(struct run *run)
         .layer_count = 1,
         .flags = statement->partial ? 0 : TXS_ATTACHMENT_OVERWRITES,
     };
-    bool is_depth = txs_format_info(attachment.desc.format)->family == TXS_FAMILY_DEPTH_STENCIL;
+    bool is_depth = txs_describe_format(attachment.desc.format)->family == TXS_FAMILY_DEPTH_STENCIL;
     const struct txs_draw draw = {
         .images = &attachment,
         .colors = &attachment,

@@ -21,7 +21,8 @@ const char *operation_name(enum operation operation)
 
 char *matrix_case_name(enum operation operation, enum txs_format format, uint32_t shape)
 {
-    return g_strjoin("/", operation_name(operation), txs_format_info(format)->name, shapes[shape].name, NULL);
+    return g_strjoin("/", operation_name(operation), txs_describe_format(format)->name, shapes[shape].name,
+                     NULL);
 }
 
 bool is_matrix_case(const char *name)

@@ -62,7 +62,7 @@ static struct report *describe_driver(struct host *host)
     report->renderer = printable((const char *)glGetString(GL_RENDERER));
     report->version = printable((const char *)glGetString(GL_VERSION));
     struct txs_gl_route route;
-    for (uint32_t i = 0; txs_gl_route(host_gl(host), i, &route) == TXS_OK; i++) {
+    for (uint32_t i = 0; txs_gl_describe_route(host_gl(host), i, &route) == TXS_OK; i++) {
         struct route_choice choice = {g_strdup(route.name), g_strdup(route.reason), route.on};
         g_array_append_val(report->routes, choice);
     }

@@ -119,7 +119,7 @@ static void append_matrix(GString *html, const struct report *report)
     for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_COUNT; format++) {
         size_t row_start = html->len;
         bool ran = false;
-        append_markup(html, "<tr><th>%s</th>", txs_format_info(format)->name);
+        append_markup(html, "<tr><th>%s</th>", txs_describe_format(format)->name);
         for (enum operation operation = 0; operation < OPERATION_COUNT; operation++)
             ran |= append_cell(html, results, format, operation);
         g_string_append(html, "</tr>\n");

@@ -11,7 +11,7 @@
 // Odd sizes, so that levels end inside blocks, and all levels down to 1x1.
 static struct txs_storage_desc describe_texture(enum txs_format format, const struct shape *shape)
 {
-    const struct txs_format_info *info = txs_format_info(format);
+    const struct txs_format_info *info = txs_describe_format(format);
     bool is_1d = shape->target == TXS_TARGET_1D || shape->target == TXS_TARGET_1D_ARRAY;
     bool is_cube = shape->target == TXS_TARGET_CUBE || shape->target == TXS_TARGET_CUBE_ARRAY;
     uint32_t width_px = info->block_width_px > 1 ? 4U * info->block_width_px + 1 : 13;
@@ -183,7 +183,7 @@ static enum txs_format find_view_format(const struct rig *rig, const struct imag
         desc.format = desc.format % (TXS_FORMAT_COUNT - 1) + 1;
         if (rig->ops->describe(rig->backend, &desc, &traits) == TXS_OK &&
             traits.view_class == image->traits.view_class &&
-            txs_format_info(desc.format)->family == image->info->family)
+            txs_describe_format(desc.format)->family == image->info->family)
             break;
     }
     return desc.format;
@@ -258,8 +258,8 @@ static void copy(struct rig *rig, struct image *to, struct txs_region to_region,
 static enum txs_format integer_format(uint32_t el_size_B)
 {
     enum txs_format format = TXS_FORMAT_NONE + 1;
-    while (txs_format_info(format)->el_size_B != el_size_B ||
-           txs_format_info(format)->numeric != TXS_NUMERIC_UINT)
+    while (txs_describe_format(format)->el_size_B != el_size_B ||
+           txs_describe_format(format)->numeric != TXS_NUMERIC_UINT)
         format++;
     return format;
 }

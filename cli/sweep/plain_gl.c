@@ -39,7 +39,8 @@ GLsizei plain_size_px(GLint level)
 
 static uint32_t size_el(const struct plain_texture *texture, GLint level)
 {
-    return MAX((uint32_t)plain_size_px(level) / txs_format_info(texture->format->guest)->block_width_px, 1);
+    return MAX((uint32_t)plain_size_px(level) / txs_describe_format(texture->format->guest)->block_width_px,
+               1);
 }
 
 static GLsizei slice_count(const struct plain_texture *texture, GLint level)
@@ -50,7 +51,7 @@ static GLsizei slice_count(const struct plain_texture *texture, GLint level)
 GLsizei plain_slice_size_B(const struct plain_texture *texture, GLint level)
 {
     uint32_t side_el = size_el(texture, level);
-    return (GLsizei)(side_el * side_el * txs_format_info(texture->format->guest)->el_size_B);
+    return (GLsizei)(side_el * side_el * txs_describe_format(texture->format->guest)->el_size_B);
 }
 
 uint8_t *plain_slice(struct plain_texture *texture, GLint level, GLint slice)
@@ -135,7 +136,7 @@ void plain_expect_found(struct trial *trial, struct plain_texture *texture, GLin
                                      plain_slice(texture, level, slice)};
     host_drop_unused_bytes(expected.format, trial->found,
                            (size_t)count * (size_t)plain_slice_size_B(texture, level));
-    result_expect(trial->result, txs_format_info(expected.format)->name, expected, trial->found);
+    result_expect(trial->result, txs_describe_format(expected.format)->name, expected, trial->found);
 }
 
 void plain_expect_level(struct trial *trial, struct plain_texture *texture, GLint level)

@@ -191,7 +191,7 @@ static void render(struct trial *trial, struct plain_texture *texture, GLenum vi
     else
         glClearBufferfv(GL_COLOR, 0, (const GLfloat[]){1, 0, 0, 0});
     glDeleteFramebuffers(1, &framebuffer);
-    GLsizei el_size_B = txs_format_info(texture->format->guest)->el_size_B;
+    GLsizei el_size_B = txs_describe_format(texture->format->guest)->el_size_B;
     for (GLsizei at = 0; at < plain_slice_size_B(texture, LEVEL); at += el_size_B)
         memcpy(plain_slice(texture, LEVEL, SLICE) + at, bits, (size_t)el_size_B);
     plain_expect_level(trial, texture, LEVEL);

@@ -42,7 +42,7 @@ void result_add_pictures(struct result *result, const struct picture *expected, 
 {
     if (result->pictures[PICTURE_EXPECTED])
         return;
-    size_t size_B = txs_format_info(expected->format)->el_size_B;
+    size_t size_B = txs_describe_format(expected->format)->el_size_B;
     size_t count = (size_t)expected->width_el * expected->height_el;
     g_autofree uint8_t *marks = g_malloc(count);
     for (size_t i = 0; i < count; i++)
@@ -56,7 +56,7 @@ void result_add_pictures(struct result *result, const struct picture *expected, 
 
 bool result_expect(struct result *result, const char *what, struct picture expected, const uint8_t *found)
 {
-    const struct txs_format_info *info = txs_format_info(expected.format);
+    const struct txs_format_info *info = txs_describe_format(expected.format);
     size_t size_B = info->el_size_B;
     size_t count = (size_t)expected.width_el * expected.height_el;
     size_t at = 0;

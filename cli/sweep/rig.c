@@ -87,7 +87,7 @@ size_t region_size_B(const struct image *image, struct txs_region region)
 
 struct image image_create(struct rig *rig, struct txs_storage_desc desc)
 {
-    struct image image = {rig->last_id + 1, desc, .info = txs_format_info(desc.format)};
+    struct image image = {rig->last_id + 1, desc, .info = txs_describe_format(desc.format)};
     for (uint32_t level = 0; level < desc.levels; level++)
         image.levels[level] = rig_allocate(rig, region_size_B(&image, image_level(&image, level)));
     if (rig->ops->describe(rig->backend, &desc, &image.traits) != TXS_OK)
@@ -134,7 +134,7 @@ static void make_legal_astc(uint8_t *block)
 
 void random_elements(uint8_t *bits, size_t size_B, enum txs_format format, uint64_t seed, bool drawable)
 {
-    const struct txs_format_info *info = txs_format_info(format);
+    const struct txs_format_info *info = txs_describe_format(format);
     bool is_float_depth = info->family == TXS_FAMILY_DEPTH_STENCIL && info->numeric == TXS_NUMERIC_SFLOAT;
     trace_seed_bytes(bits, size_B, seed);
     for (size_t at = 0; at < size_B; at += info->el_size_B) {

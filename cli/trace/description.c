@@ -200,7 +200,7 @@ static bool fit_rect(struct texel_rect *rect, const struct txs_layout *layout, s
         return trace_fail(error, "layer is %u, expected less than %u", rect->layer, level->slices);
 
     bool multisampled = desc->samples > 1;
-    uint32_t el_size_B = txs_format_info(desc->format)->el_size_B;
+    uint32_t el_size_B = txs_describe_format(desc->format)->el_size_B;
     uint32_t width_el = multisampled ? level->plane.width_B / el_size_B : level->width_px;
     uint32_t height_el = multisampled ? level->plane.height_el : level->height_px;
     if (!rect->width_el) {
@@ -219,7 +219,7 @@ bool trace_fit_texels(struct statement *statement, const struct txs_texture_desc
 {
     if (desc->target == TXS_TARGET_BUFFER)
         return trace_fail(error, "the header is a buffer texture's, expected an image's");
-    const struct txs_format_info *format = txs_format_info(desc->format);
+    const struct txs_format_info *format = txs_describe_format(desc->format);
     struct txs_layout layout;
     if (!lay_out(&layout, desc, error) || !fit_format(statement, format, error) ||
         !fit_rect(&statement->rect, &layout, error))

@@ -127,11 +127,11 @@ static bool read_element(char **values, enum key key, uint32_t el_size_B, uint8_
     return true;
 }
 
-bool read_clear_call(char **words, const struct txs_texture_desc *desc, struct txs_clear *clear,
+bool read_clear_call(char **words, const struct txs_texture_desc *desc, struct txs_clear_desc *clear,
                      struct trace_error *error)
 {
     char *values[KEY_COUNT] = {0};
-    uint32_t el_size_B = txs_format_info(desc->format)->el_size_B;
+    uint32_t el_size_B = txs_describe_format(desc->format)->el_size_B;
     struct txs_attachment *target = &clear->target;
     target->desc = *desc;
     bool read = read_keys(words, CLEAR_NEEDS, CLEAR_TAKES, values, error) &&
@@ -171,7 +171,7 @@ static bool read_remap(char **values, struct txs_remap *remap, struct trace_erro
     return READ_FIELDS(values, KEY_CONSTANTS, error, &remap->constants[0], &remap->constants[1]);
 }
 
-bool read_copy_call(char **words, struct txs_copy *copy, struct trace_error *error)
+bool read_copy_call(char **words, struct txs_copy_desc *copy, struct trace_error *error)
 {
     char *values[KEY_COUNT] = {0};
     return read_engine_image(words[0], &copy->from, error) && read_engine_image(words[1], &copy->to, error) &&
@@ -182,7 +182,7 @@ bool read_copy_call(char **words, struct txs_copy *copy, struct trace_error *err
            read_remap(values, &copy->remap, error);
 }
 
-bool read_blit_call(char **words, struct txs_blit *blit, struct trace_error *error)
+bool read_blit_call(char **words, struct txs_blit_desc *blit, struct trace_error *error)
 {
     static const char *const filters[] = {"nearest", "bilinear", NULL};
     char *values[KEY_COUNT] = {0};

@@ -7,9 +7,9 @@
 bool read_engine_image(const char *word, struct txs_engine_image *image, struct trace_error *error);
 
 // `words` start after the name.
-bool read_clear_call(char **words, const struct txs_texture_desc *desc, struct txs_clear *clear,
+bool read_clear_call(char **words, const struct txs_texture_desc *desc, struct txs_clear_desc *clear,
                      struct trace_error *error);
-bool read_copy_call(char **words, struct txs_copy *copy, struct trace_error *error);
-bool read_blit_call(char **words, struct txs_blit *blit, struct trace_error *error);
+bool read_copy_call(char **words, struct txs_copy_desc *copy, struct trace_error *error);
+bool read_blit_call(char **words, struct txs_blit_desc *blit, struct trace_error *error);
 
 #endif

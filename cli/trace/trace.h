@@ -68,10 +68,10 @@ struct data {
 
 // The arguments of an engine's call.
 union engine_call {
-    struct txs_clear clear;
-    struct txs_copy copy;
+    struct txs_clear_desc clear;
+    struct txs_copy_desc copy;
     uint64_t from; // Of a linear copy.
-    struct txs_blit blit;
+    struct txs_blit_desc blit;
     struct txs_engine_image image; // Of an upload.
 };
 

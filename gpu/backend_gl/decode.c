@@ -64,8 +64,8 @@ enum txs_format txs_gl_decoded_format(enum txs_format format)
     case TXS_FORMAT_BC6H_SFLOAT:
         return TXS_FORMAT_R16G16B16A16_SFLOAT;
     default:
-        return txs_format_info(format)->numeric == TXS_NUMERIC_SRGB ? TXS_FORMAT_R8G8B8A8_SRGB
-                                                                    : TXS_FORMAT_R8G8B8A8_UNORM;
+        return txs_describe_format(format)->numeric == TXS_NUMERIC_SRGB ? TXS_FORMAT_R8G8B8A8_SRGB
+                                                                        : TXS_FORMAT_R8G8B8A8_UNORM;
     }
 }
 
@@ -104,7 +104,7 @@ static enum txs_status decode_by_kernel(struct txs_gl_queue *queue, const struct
 
 static enum packing packing_of(enum txs_format format)
 {
-    const struct txs_format_info *host = txs_format_info(txs_gl_decoded_format(format));
+    const struct txs_format_info *host = txs_describe_format(txs_gl_decoded_format(format));
     if (host->numeric == TXS_NUMERIC_SFLOAT)
         return PACK_HALF;
     if (host->numeric == TXS_NUMERIC_SNORM)
@@ -147,7 +147,7 @@ static struct txs_astc_codec *find_codec(struct txs_gl *gl, enum txs_format form
     if (!gl->decoder)
         return NULL;
     if (!gl->decoder->codecs[format])
-        gl->decoder->codecs[format] = txs_astc_open(txs_format_info(format), false);
+        gl->decoder->codecs[format] = txs_astc_open(txs_describe_format(format), false);
     return gl->decoder->codecs[format];
 }
 

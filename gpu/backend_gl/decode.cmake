@@ -7,8 +7,6 @@ if(astcenc_FOUND)
     target_include_directories(texsync-astc PUBLIC ${PROJECT_SOURCE_DIR}/shims ${PROJECT_SOURCE_DIR}/include)
     target_compile_definitions(texsync-astc PRIVATE ASTCENC_DYNAMIC_LIBRARY INTERFACE TXS_HAVE_ASTCENC)
     target_link_libraries(texsync-astc PUBLIC astcenc::astcenc)
-    # C++ sees the function txs_format_info as hiding a constructor.
-    target_compile_options(texsync-astc PRIVATE -Wno-shadow)
 
     target_compile_definitions(texsync-objects PRIVATE TXS_HAVE_ASTCENC)
     target_link_libraries(texsync-objects PRIVATE astcenc::astcenc stdc++)

@@ -162,7 +162,7 @@ struct txs_gl_format txs_gl_raw_format(uint32_t el_size_B)
 
 struct txs_gl_format txs_gl_format(enum txs_format format, enum txs_target target)
 {
-    const struct txs_format_info *info = txs_format_info(format);
+    const struct txs_format_info *info = txs_describe_format(format);
     if (target != TXS_TARGET_3D || info->family != TXS_FAMILY_DEPTH_STENCIL)
         return formats[format];
     // GL has no depth volumes, so these are colours with the same bits.
@@ -208,7 +208,7 @@ bool txs_gl_is_native(const struct txs_gl *gl, enum txs_format format, enum txs_
         return false;
     if (target == TXS_TARGET_3D)
         return view_class >= BPTC_FLOAT && gl->routes[TXS_GL_NATIVE_BPTC_VOLUMES];
-    switch (txs_format_info(format)->family) {
+    switch (txs_describe_format(format)->family) {
     case TXS_FAMILY_ETC2:
         return gl->routes[TXS_GL_NATIVE_ETC2];
     case TXS_FAMILY_ASTC:
@@ -236,7 +236,8 @@ uint32_t txs_gl_query_sample_counts(enum txs_format format)
         return 0;
     uint32_t mask = query_sample_counts(host->internal_format);
     if (txs_gl_has_raw_bits(host))
-        mask &= query_sample_counts(txs_gl_raw_format(txs_format_info(format)->el_size_B).internal_format);
+        mask &=
+            query_sample_counts(txs_gl_raw_format(txs_describe_format(format)->el_size_B).internal_format);
     return mask;
 }
 
@@ -265,7 +266,7 @@ static bool fits(const struct txs_gl_limits *limits, enum txs_target target, con
 
 static bool is_possible(const struct txs_storage_desc *desc)
 {
-    if (!txs_format_info(desc->format) || (uint32_t)desc->target >= TXS_TARGET_BUFFER)
+    if (!txs_describe_format(desc->format) || (uint32_t)desc->target >= TXS_TARGET_BUFFER)
         return false;
     if (!desc->width_px || !desc->height_px || !desc->slices || !desc->levels ||
         desc->levels > TXS_MAX_LEVELS)
@@ -315,7 +316,7 @@ enum txs_status txs_gl_plan(const struct txs_gl *gl, const struct txs_storage_de
     *plan = (struct txs_gl_plan){.decoded = !txs_gl_is_native(gl, desc->format, desc->target)};
     enum txs_format held = plan->decoded ? txs_gl_decoded_format(desc->format) : desc->format;
     plan->format = txs_gl_format(held, desc->target);
-    plan->host_el_size_B = txs_format_info(held)->el_size_B;
+    plan->host_el_size_B = txs_describe_format(held)->el_size_B;
     plan_samples(gl, desc, plan);
 
     if (plan->format.conversion == TXS_GL_CONVERT_NIBBLES)
@@ -352,7 +353,7 @@ enum txs_status txs_gl_describe(void *user, const struct txs_storage_desc *desc,
                                 struct txs_storage_traits *traits)
 {
     const struct txs_gl *gl = user;
-    struct txs_gl_storage storage = {.desc = *desc, .info = txs_format_info(desc->format)};
+    struct txs_gl_storage storage = {.desc = *desc, .info = txs_describe_format(desc->format)};
     const struct txs_gl_plan *plan = &storage.plan;
     TXS_TRY(txs_gl_plan(gl, desc, &storage.plan));
 

@@ -173,7 +173,8 @@ uint32_t txs_gl_name(const struct txs_gl *gl, txs_object id)
     return object ? object->name : 0;
 }
 
-enum txs_status txs_gl_texture(const struct txs_gl *gl, txs_object id, struct txs_gl_texture *texture)
+enum txs_status txs_gl_describe_texture(const struct txs_gl *gl, txs_object id,
+                                        struct txs_gl_texture *texture)
 {
     if (!gl || !texture)
         return TXS_ERR_ARGUMENT;

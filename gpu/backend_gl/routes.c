@@ -74,7 +74,7 @@ enum txs_status txs_gl_choose_routes(struct txs_gl *gl, const char *forced)
     return txs_gl_probe_routes(gl);
 }
 
-enum txs_status txs_gl_route(const struct txs_gl *gl, uint32_t index, struct txs_gl_route *route)
+enum txs_status txs_gl_describe_route(const struct txs_gl *gl, uint32_t index, struct txs_gl_route *route)
 {
     if (!gl || !route)
         return TXS_ERR_ARGUMENT;

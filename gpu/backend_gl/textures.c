@@ -177,7 +177,7 @@ enum txs_status txs_gl_make_storage(struct txs_gl *gl, const struct txs_storage_
                     (target == GL_TEXTURE_CUBE_MAP || target == GL_TEXTURE_CUBE_MAP_ARRAY);
     *storage = (struct txs_gl_storage){
         .desc = *desc,
-        .info = txs_format_info(desc->format),
+        .info = txs_describe_format(desc->format),
         .plan = plan,
         .target = as_array ? GL_TEXTURE_2D_ARRAY : target,
     };
@@ -209,7 +209,7 @@ void txs_gl_delete_texture(const struct txs_gl_object *object)
 enum txs_status txs_gl_create_storage(void *user, txs_object id, const struct txs_storage_desc *desc)
 {
     struct txs_gl *gl = user;
-    if (txs_format_info(desc->format) && txs_format_info(desc->format)->components[0].bits == 24)
+    if (txs_describe_format(desc->format) && txs_describe_format(desc->format)->components[0].bits == 24)
         txs_gl_probe_depth24(gl);
     struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
     struct txs_gl_object object;
@@ -225,7 +225,7 @@ enum txs_status txs_gl_create_view(void *user, txs_object id, const struct txs_v
     struct txs_gl *gl = user;
     struct txs_gl_storage *storage = NULL;
     TXS_TRY(txs_gl_find_storage(gl, desc->storage, &storage));
-    if (!txs_format_info(desc->format) || (uint32_t)desc->target >= TXS_TARGET_BUFFER)
+    if (!txs_describe_format(desc->format) || (uint32_t)desc->target >= TXS_TARGET_BUFFER)
         return txs_fail(&gl->params.log, TXS_ERR_FORMAT, "no view has format %u and target %u", desc->format,
                         desc->target);
 

@@ -226,7 +226,7 @@ static bool make_storage(struct txs_gl_lab *lab, const struct txs_storage_desc *
 bool txs_gl_passes(struct txs_gl_lab *lab, txs_gl_trial *trial, enum txs_format format,
                    enum txs_target target)
 {
-    uint32_t size_px = (uint32_t)TXS_GL_TRIAL_SIZE_EL * txs_format_info(format)->block_width_px << LEVEL;
+    uint32_t size_px = (uint32_t)TXS_GL_TRIAL_SIZE_EL * txs_describe_format(format)->block_width_px << LEVEL;
     uint32_t slices = target == TXS_TARGET_3D ? TXS_GL_TRIAL_SLICES << LEVEL : TXS_GL_TRIAL_SLICES;
     struct txs_gl_object object;
     if (!make_storage(lab,

@@ -13,10 +13,10 @@ struct span {
     uint32_t size_el;
 };
 
-static enum txs_status check_formats(const struct txs_blit *blit, const struct txs_log *log)
+static enum txs_status check_formats(const struct txs_blit_desc *blit, const struct txs_log *log)
 {
-    const struct txs_format_info *from = txs_format_info(blit->from_format);
-    const struct txs_format_info *to = txs_format_info(blit->to_format);
+    const struct txs_format_info *from = txs_describe_format(blit->from_format);
+    const struct txs_format_info *to = txs_describe_format(blit->to_format);
     if (!from || !to)
         return txs_fail(log, TXS_ERR_FORMAT, "a blit has the unknown format %u",
                         (uint32_t)(from ? blit->to_format : blit->from_format));
@@ -68,7 +68,7 @@ static enum txs_status find_span(struct span *span, int64_t start, int64_t step,
 
 // Finds the source's lines, and counts the resample's positions from the first.
 static enum txs_status find_source(struct txs_lines *from, struct txs_resample *resample,
-                                   const struct txs_blit *blit, const struct txs_log *log)
+                                   const struct txs_blit_desc *blit, const struct txs_log *log)
 {
     struct span x = {0};
     struct span y = {0};
@@ -96,7 +96,7 @@ static enum txs_status check_image(const char *role, const struct txs_engine_ima
     return TXS_OK;
 }
 
-static enum txs_status run_blit(struct txs_channel *channel, const struct txs_blit *blit)
+static enum txs_status run_blit(struct txs_channel *channel, const struct txs_blit_desc *blit)
 {
     const struct txs_log *log = txs_channel_log(channel);
     TXS_TRY(check_formats(blit, log));
@@ -109,8 +109,8 @@ static enum txs_status run_blit(struct txs_channel *channel, const struct txs_bl
         .mode = blit->bilinear ? TXS_RESAMPLE_BILINEAR : TXS_RESAMPLE_NEAREST,
         .from_format = blit->from_format,
         .to_format = blit->to_format,
-        .from_el_size_B = txs_format_info(blit->from_format)->el_size_B,
-        .to_el_size_B = txs_format_info(blit->to_format)->el_size_B,
+        .from_el_size_B = txs_describe_format(blit->from_format)->el_size_B,
+        .to_el_size_B = txs_describe_format(blit->to_format)->el_size_B,
         .width_el = txs_min32(blit->width_el, blit->to.width_el - blit->x_el),
         .height_el = txs_min32(blit->height_el, blit->to.height_el - blit->y_el),
         .step_x = blit->step_x,
@@ -126,7 +126,7 @@ static enum txs_status run_blit(struct txs_channel *channel, const struct txs_bl
     return txs_route_resample(channel, &to, &from, resample);
 }
 
-enum txs_status txs_blit(struct txs_channel *channel, const struct txs_blit *blit)
+enum txs_status txs_blit(struct txs_channel *channel, const struct txs_blit_desc *blit)
 {
     TXS_TRY(blit ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
     return txs_channel_end(channel, run_blit(channel, blit),

@@ -3,12 +3,12 @@
 #include "gpu/engines/route.h"
 #include "gpu/texture/write.h"
 
-enum txs_status txs_clear_set_value(struct txs_clear *clear, const union txs_components *value,
+enum txs_status txs_clear_set_value(struct txs_clear_desc *clear, const union txs_components *value,
                                     uint32_t component_mask)
 {
     if (!clear || !value)
         return TXS_ERR_ARGUMENT;
-    const struct txs_format_info *info = txs_format_info(clear->target.desc.format);
+    const struct txs_format_info *info = txs_describe_format(clear->target.desc.format);
     if (!info || info->family > TXS_FAMILY_DEPTH_STENCIL)
         return TXS_ERR_FORMAT;
 
@@ -42,10 +42,10 @@ struct effect {
     bool overwrites;
 };
 
-static enum txs_status find_effect(struct effect *effect, const struct txs_clear *clear,
+static enum txs_status find_effect(struct effect *effect, const struct txs_clear_desc *clear,
                                    enum txs_format format, const struct txs_log *log)
 {
-    const struct txs_format_info *info = txs_format_info(format);
+    const struct txs_format_info *info = txs_describe_format(format);
     if (!info || info->family > TXS_FAMILY_DEPTH_STENCIL)
         return txs_fail(log, TXS_ERR_FORMAT, "a clear's format, %u, is compressed or unknown",
                         (uint32_t)format);
@@ -69,7 +69,7 @@ static enum txs_status find_effect(struct effect *effect, const struct txs_clear
 }
 
 static enum txs_status clear_slice(struct txs_cache *cache, struct txs_slice *slice,
-                                   const struct txs_clear *clear, const struct effect *effect)
+                                   const struct txs_clear_desc *clear, const struct effect *effect)
 {
     const struct txs_level_layout *level = &slice->group->levels[slice->level];
     uint32_t pixel_B = level->plane.width_B / level->width_px;
@@ -83,7 +83,7 @@ static enum txs_status clear_slice(struct txs_cache *cache, struct txs_slice *sl
         cache, patch, TXS_BACKEND(cache, clear, &region, clear->bits, (const uint8_t *)&effect->mask));
 }
 
-static enum txs_status run_clear(struct txs_channel *channel, const struct txs_clear *clear)
+static enum txs_status run_clear(struct txs_channel *channel, const struct txs_clear_desc *clear)
 {
     const struct txs_log *log = txs_channel_log(channel);
     struct txs_texture_desc desc;
@@ -108,7 +108,7 @@ static enum txs_status run_clear(struct txs_channel *channel, const struct txs_c
     return TXS_OK;
 }
 
-enum txs_status txs_clear(struct txs_channel *channel, const struct txs_clear *clear)
+enum txs_status txs_clear(struct txs_channel *channel, const struct txs_clear_desc *clear)
 {
     TXS_TRY(clear ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
     return txs_cache_end(channel->cache, run_clear(channel, clear));

@@ -35,7 +35,7 @@ static void apply_remap(struct txs_resample *resample, const struct txs_remap *r
     }
 }
 
-static enum txs_status run_copy(struct txs_channel *channel, const struct txs_copy *copy)
+static enum txs_status run_copy(struct txs_channel *channel, const struct txs_copy_desc *copy)
 {
     const struct txs_log *log = txs_channel_log(channel);
     struct txs_resample resample = txs_plain_resample(copy->width_el, copy->height_el, 1);
@@ -57,7 +57,7 @@ static enum txs_status run_copy(struct txs_channel *channel, const struct txs_co
     return txs_route_resample(channel, &to, &from, resample);
 }
 
-enum txs_status txs_copy(struct txs_channel *channel, const struct txs_copy *copy)
+enum txs_status txs_copy(struct txs_channel *channel, const struct txs_copy_desc *copy)
 {
     TXS_TRY(copy ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
     return txs_channel_end(channel, run_copy(channel, copy),

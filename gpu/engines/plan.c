@@ -7,7 +7,7 @@ _Static_assert(KIND_SRGB == TXS_NUMERIC_SRGB && KIND_SINT == TXS_NUMERIC_SINT, "
 
 Field txs_format_field(enum txs_format format, uint32_t index)
 {
-    const struct txs_format_info *info = txs_format_info(format);
+    const struct txs_format_info *info = txs_describe_format(format);
     Field field = {info->components[index].shift, info->components[index].bits, info->numeric};
     if (format == TXS_FORMAT_E5B9G9R9_UFLOAT)
         return (Field){field.shift, index == ALPHA ? 0 : field.bits, KIND_SHARED_EXPONENT};

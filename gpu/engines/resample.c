@@ -225,7 +225,7 @@ static void fill_rows(uint8_t *to, int64_t pitch_B, const struct txs_resample *r
 
 static bool is_8_bit_unorm(enum txs_format format)
 {
-    const struct txs_format_info *info = txs_format_info(format);
+    const struct txs_format_info *info = txs_describe_format(format);
     return info->family == TXS_FAMILY_COLOR && info->numeric == TXS_NUMERIC_UNORM &&
            info->components[0].bits == 8;
 }

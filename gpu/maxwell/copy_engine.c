@@ -54,7 +54,7 @@ static enum txs_status run_transfer(struct txs_maxwell *maxwell, uint32_t launch
         return txs_fail(maxwell->log, TXS_ERR_ADDRESS, "the copy %#x uses physical addresses", launch);
     uint32_t from_origin = txs_register(engine, SET_SRC_ORIGIN);
     uint32_t to_origin = txs_register(engine, SET_DST_ORIGIN);
-    struct txs_copy copy = {
+    struct txs_copy_desc copy = {
         .from = {txs_register_address(engine, OFFSET_IN), .pitch_B = (int32_t)txs_register(engine, PITCH_IN)},
         .to = {txs_register_address(engine, OFFSET_OUT), .pitch_B = (int32_t)txs_register(engine, PITCH_OUT)},
         .from_x_el = txs_bits(from_origin, 15, 0),

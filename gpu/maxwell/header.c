@@ -172,7 +172,7 @@ static enum txs_format format_of_type(const struct encoding *encoding, enum data
 static enum txs_format color_format(const struct encoding *encoding, uint32_t types, bool srgb)
 {
     enum txs_format format = format_of_type(encoding, of_component(types, 0), srgb);
-    const struct txs_format_info *info = txs_format_info(format);
+    const struct txs_format_info *info = txs_describe_format(format);
     for (uint32_t i = 1; info && i < TXS_LENGTH(info->components); i++) {
         bool is_stored = info->components[i].bits && encoding->renamed[i] != TXS_SWIZZLE_ONE;
         if (is_stored && format_of_type(encoding, of_component(types, i), srgb) != format)
@@ -330,7 +330,7 @@ static enum txs_status decode_buffer(const uint8_t *header, struct txs_texture_d
     uint32_t type = txs_descriptor_field(header, TEXTURE_TYPE);
     if (type != TYPE_BUFFER && type != TYPE_1D)
         return txs_fail(log, TXS_ERR_LAYOUT, "a buffer's texture header cannot have the type %u", type);
-    const struct txs_format_info *format = txs_format_info(desc->format);
+    const struct txs_format_info *format = txs_describe_format(desc->format);
     if (format->family != TXS_FAMILY_COLOR)
         return txs_fail(log, TXS_ERR_FORMAT, "a buffer texture cannot hold %s", format->name);
     uint32_t last = txs_descriptor_field(header, BUFFER_WIDTH_MINUS_ONE_31_TO_16) << 16 |

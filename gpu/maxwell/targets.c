@@ -142,7 +142,7 @@ static enum txs_status describe(const struct txs_maxwell *maxwell, const struct 
     bool is_pitch = txs_bit(target->memory, MEMORY_IS_PITCH);
     uint32_t samples_y = 1U << __builtin_ctz(samples) / 2;
     uint32_t samples_x = samples / samples_y;
-    uint32_t pixel_B = txs_format_info(target->format)->el_size_B * samples_x;
+    uint32_t pixel_B = txs_describe_format(target->format)->el_size_B * samples_x;
     uint32_t width_px = target->width / (is_pitch ? pixel_B : samples_x);
     *attachment = (struct txs_attachment){
         .desc.address = target->address,
@@ -238,7 +238,7 @@ static struct txs_range clear_span(const struct txs_engine *engine, enum directi
 }
 
 // Runs a clear that has its target and value, on the command's slice.
-static enum txs_status run_clear(struct txs_maxwell *maxwell, struct txs_clear *clear, uint32_t command)
+static enum txs_status run_clear(struct txs_maxwell *maxwell, struct txs_clear_desc *clear, uint32_t command)
 {
     uint32_t slice = txs_bits(command, 25, 10);
     struct txs_range x = clear_span(&maxwell->three_d, HORIZONTAL, clear->target.desc.width_px);
@@ -258,7 +258,7 @@ static enum txs_status clear_color(struct txs_maxwell *maxwell, uint32_t command
 {
     uint32_t index = txs_bits(command, 9, 6);
     uint32_t enabled = txs_bits(command, 5, 2);
-    struct txs_clear clear = {0};
+    struct txs_clear_desc clear = {0};
     if (enabled && index < TXS_MAX_COLOR_TARGETS)
         TXS_TRY(describe_color(maxwell, index, &clear.target));
     if (!clear.target.desc.format)
@@ -283,7 +283,7 @@ static enum txs_status clear_zeta(struct txs_maxwell *maxwell, uint32_t command)
 {
     const struct txs_engine *engine = &maxwell->three_d;
     uint32_t enabled = txs_bits(command, 1, 0);
-    struct txs_clear clear = {0};
+    struct txs_clear_desc clear = {0};
     if (enabled)
         TXS_TRY(describe_zeta(maxwell, &clear.target));
     if (!clear.target.desc.format)
@@ -292,7 +292,7 @@ static enum txs_status clear_zeta(struct txs_maxwell *maxwell, uint32_t command)
     union txs_components value = {
         .u = {txs_register(engine, SET_Z_CLEAR_VALUE), txs_register(engine, SET_STENCIL_CLEAR_VALUE)}};
     TXS_TRY(txs_clear_set_value(&clear, &value, enabled));
-    struct txs_component stencil = txs_format_info(clear.target.desc.format)->components[1];
+    struct txs_component stencil = txs_describe_format(clear.target.desc.format)->components[1];
     if (stencil.bits && txs_bit(txs_register(engine, SET_CLEAR_SURFACE_CONTROL), RESPECT_STENCIL_MASK))
         clear.keep[stencil.shift / 8] |= (uint8_t)~txs_register(engine, SET_STENCIL_MASK);
     return run_clear(maxwell, &clear, command);

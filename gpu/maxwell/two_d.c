@@ -89,7 +89,7 @@ static struct txs_engine_image decode_surface(const struct txs_engine *engine, u
     };
 }
 
-static enum txs_status decode_formats(const struct txs_maxwell *maxwell, struct txs_blit *blit)
+static enum txs_status decode_formats(const struct txs_maxwell *maxwell, struct txs_blit_desc *blit)
 {
     uint32_t from_code = txs_bits(txs_register(&maxwell->two_d, SET_SRC_FORMAT), 7, 0);
     uint32_t to_code = txs_bits(txs_register(&maxwell->two_d, SET_DST_FORMAT), 7, 0);
@@ -160,7 +160,7 @@ static enum txs_status run_blit(struct txs_maxwell *maxwell)
                         txs_register(engine, SET_OPERATION));
     struct axis x = decode_axis(engine, DST_X0, SET_CLIP_X0, SRC_X0, DU_DX);
     struct axis y = decode_axis(engine, DST_Y0, SET_CLIP_Y0, SRC_Y0, DV_DY);
-    struct txs_blit blit = {
+    struct txs_blit_desc blit = {
         .from = decode_surface(engine, SET_SRC_FORMAT),
         .to = decode_surface(engine, SET_DST_FORMAT),
         .x_el = x.start_el,

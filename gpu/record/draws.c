@@ -47,7 +47,7 @@ static bool has_hidden_bits(enum txs_format format, const uint8_t *texels, uint3
 {
     if (format != TXS_FORMAT_D32_SFLOAT && format != TXS_FORMAT_D32_SFLOAT_S8_UINT)
         return false;
-    uint32_t el_size_B = txs_format_info(format)->el_size_B;
+    uint32_t el_size_B = txs_describe_format(format)->el_size_B;
     for (uint64_t y_el = rect.y_el; y_el < rect.y_el + rect.height_el; y_el++) {
         for (uint32_t x_B = rect.x_B; x_B < rect.x_B + rect.width_B; x_B += el_size_B) {
             uint32_t words[2] = {0};
@@ -81,7 +81,7 @@ static void record_reads(struct txs_recorder *recorder, const struct use *use)
 {
     const struct txs_group *group = use->slices.group;
     uint64_t state = state_of(use);
-    bool has_bits = txs_format_info(use->texture->desc.format)->block_width_px == 1 &&
+    bool has_bits = txs_describe_format(use->texture->desc.format)->block_width_px == 1 &&
                     !(group->traits.flags & TXS_STORAGE_DECODED);
     if (!has_bits || use->raced || (!group->rendered && state == use->texture->checked_state)) {
         record_bind(recorder, use);
@@ -194,7 +194,7 @@ static struct txs_rect find_changes(const struct txs_drawn_slice *drawn, const u
 // A replay can store to the colours that fill 32, 64 or 128 bits. It draws the rest.
 static bool is_store(const struct txs_drawn_slice *drawn)
 {
-    const struct txs_format_info *info = txs_format_info(drawn->texture->desc.format);
+    const struct txs_format_info *info = txs_describe_format(drawn->texture->desc.format);
     return drawn->is_image && info->family == TXS_FAMILY_COLOR && drawn->texture->desc.samples <= 1 &&
            (info->el_size_B == 4 || info->el_size_B % 8 == 0);
 }

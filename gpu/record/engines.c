@@ -10,7 +10,7 @@ static void print_image(struct txs_text *text, const struct txs_engine_image *im
         txs_text_print(text, ",%u,%u,%u", image->slice, image->block_height_log2, image->block_depth_log2);
 }
 
-static void record_clear(struct txs_recorder *recorder, const struct txs_clear *clear,
+static void record_clear(struct txs_recorder *recorder, const struct txs_clear_desc *clear,
                          const struct txs_texture_desc *given)
 {
     static const uint8_t nothing[TXS_MAX_EL_SIZE_B];
@@ -22,7 +22,7 @@ static void record_clear(struct txs_recorder *recorder, const struct txs_clear *
     const struct txs_named_texture *texture = txs_name_texture(recorder, &desc);
     if (!texture)
         return;
-    uint32_t el_size_B = txs_format_info(desc.format)->el_size_B;
+    uint32_t el_size_B = txs_describe_format(desc.format)->el_size_B;
     txs_print_slice(text, "clear", texture,
                     target->level + (target->flags & TXS_ATTACHMENT_FROM_POOL ? given->first_level : 0),
                     target->layer);
@@ -38,7 +38,7 @@ static void record_clear(struct txs_recorder *recorder, const struct txs_clear *
     txs_text_print(text, "\n");
 }
 
-static void record_copy(struct txs_text *text, const struct txs_copy *copy)
+static void record_copy(struct txs_text *text, const struct txs_copy_desc *copy)
 {
     const struct txs_remap *remap = &copy->remap;
     txs_text_print(text, "copy");
@@ -55,13 +55,13 @@ static void record_copy(struct txs_text *text, const struct txs_copy *copy)
     txs_text_print(text, "\n");
 }
 
-static void record_blit(struct txs_text *text, const struct txs_blit *blit)
+static void record_blit(struct txs_text *text, const struct txs_blit_desc *blit)
 {
     txs_text_print(text, "blit");
     print_image(text, &blit->from);
     print_image(text, &blit->to);
     txs_text_print(text, " from-format=%s to-format=%s rect=%u,%u,%u,%u",
-                   txs_format_info(blit->from_format)->name, txs_format_info(blit->to_format)->name,
+                   txs_describe_format(blit->from_format)->name, txs_describe_format(blit->to_format)->name,
                    blit->x_el, blit->y_el, blit->width_el, blit->height_el);
     txs_text_print(text, " origin=%" PRId64 ",%" PRId64 " step=%" PRId64 ",%" PRId64, blit->from_x,
                    blit->from_y, blit->step_x, blit->step_y);

@@ -41,7 +41,7 @@ static void print_texture(struct txs_text *text, const struct txs_named_texture 
     };
     const struct txs_texture_desc *desc = &texture->desc;
     txs_text_print(text, "texture t%u address=0x%" PRIx64 " format=%s size=%ux%u", texture->number,
-                   desc->address, txs_format_info(desc->format)->name, desc->width_px, desc->height_px);
+                   desc->address, txs_describe_format(desc->format)->name, desc->width_px, desc->height_px);
     if (desc->target == TXS_TARGET_3D)
         txs_text_print(text, "x%u", txs_max32(desc->depth_px, 1));
     if (desc->target != TXS_TARGET_2D)

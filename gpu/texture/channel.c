@@ -123,7 +123,7 @@ enum txs_status txs_channel_peek(struct txs_channel *channel, uint32_t header_in
 enum txs_status txs_bind_buffer(struct txs_cache *cache, const struct txs_texture_desc *desc,
                                 struct txs_binding *binding)
 {
-    const struct txs_format_info *info = txs_format_info(desc->format);
+    const struct txs_format_info *info = txs_describe_format(desc->format);
     if (!info || info->block_width_px > 1)
         return txs_fail(&cache->params.log, TXS_ERR_FORMAT, "a buffer texture cannot have format %u",
                         desc->format);

@@ -142,7 +142,7 @@ static const struct txs_format_info formats[TXS_FORMAT_COUNT] = {
     [TXS_FORMAT_ASTC_12X12_SRGB] = BLOCKS("astc_12x12_srgb", ASTC, SRGB, 16, 12, 12),
 };
 
-const struct txs_format_info *txs_format_info(enum txs_format format)
+const struct txs_format_info *txs_describe_format(enum txs_format format)
 {
     return format != TXS_FORMAT_NONE && (uint32_t)format < TXS_FORMAT_COUNT ? &formats[format] : NULL;
 }

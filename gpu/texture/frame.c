@@ -38,7 +38,7 @@ static enum txs_status check_image(struct txs_cache *cache, const struct txs_tex
     const struct txs_log *log = &cache->params.log;
     TXS_TRY(txs_layout_init(layout, desc, log));
     if (desc->target != TXS_TARGET_2D || layout->desc.samples > 1 ||
-        txs_format_info(desc->format)->family != TXS_FAMILY_COLOR)
+        txs_describe_format(desc->format)->family != TXS_FAMILY_COLOR)
         return txs_fail(log, TXS_ERR_FORMAT, "a frame is a 2D colour image of one sample");
     if (!txs_range_fits((struct txs_range){desc->address, layout->size_B},
                         txs_memory_params(cache->params.memory)->size_B))

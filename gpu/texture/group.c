@@ -22,7 +22,7 @@ static enum txs_status allocate(const struct txs_layout *layout, struct txs_grou
         .desc = layout->desc,
         .layer_stride_B = layout->layer_stride_B,
         .size_B = layout->size_B,
-        .el_size_B = txs_format_info(layout->desc.format)->el_size_B,
+        .el_size_B = txs_describe_format(layout->desc.format)->el_size_B,
         .slices = (struct txs_slice *)(void *)&made->levels[level_count],
     };
     for (uint32_t level = 0; level < level_count; level++) {
@@ -65,7 +65,7 @@ static enum txs_status create_storage(struct txs_cache *cache, struct txs_group 
         if (txs_live_B(cache) == live_B)
             return txs_fail(&cache->params.log, status,
                             "no room for a %ux%u %s texture, with all others in use", desc.width_px,
-                            desc.height_px, txs_format_info(desc.format)->name);
+                            desc.height_px, txs_describe_format(desc.format)->name);
     }
 }
 

@@ -310,7 +310,7 @@ enum txs_status txs_layout_init(struct txs_layout *layout, const struct txs_text
 {
     if (!layout || !desc)
         return txs_fail(log, TXS_ERR_ARGUMENT, "a layout or a texture description is null");
-    const struct txs_format_info *format = txs_format_info(desc->format);
+    const struct txs_format_info *format = txs_describe_format(desc->format);
     struct txs_texture_desc *resolved = &layout->desc;
     *resolved = *desc;
     fill_defaults(resolved);

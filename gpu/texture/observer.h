@@ -35,10 +35,10 @@ struct txs_event {
     union {
         uint32_t syncpoint;
         const struct txs_host_buffer *supply; // NULL: guest memory.
-        const struct txs_clear *clear;
-        const struct txs_copy *copy;
+        const struct txs_clear_desc *clear;
+        const struct txs_copy_desc *copy;
         uint64_t from;
-        const struct txs_blit *blit;
+        const struct txs_blit_desc *blit;
         const struct txs_engine_image *image;
     };
     const struct txs_texture_desc *desc;

@@ -51,7 +51,7 @@ static enum txs_format format_for(struct txs_rect rect, enum txs_format preferre
     const enum txs_format formats[] = {preferred, TXS_FORMAT_R32G32B32A32_UINT, TXS_FORMAT_R32G32_UINT,
                                        TXS_FORMAT_R32_UINT, TXS_FORMAT_R16_UINT};
     for (size_t i = 0; i < TXS_LENGTH(formats); i++) {
-        const struct txs_format_info *info = txs_format_info(formats[i]);
+        const struct txs_format_info *info = txs_describe_format(formats[i]);
         if (info && info->block_width_px == 1 && rect.x_B % info->el_size_B == 0 &&
             rect.width_B % info->el_size_B == 0)
             return formats[i];
@@ -65,7 +65,7 @@ static enum txs_status create_patch(struct txs_cache *cache, const struct txs_su
 {
     struct txs_window window = txs_plane_window(&surface->plane, surface->rect);
     enum txs_format format = format_for(window.rect, preferred);
-    uint32_t width_px = window.plane.width_B / txs_format_info(format)->el_size_B;
+    uint32_t width_px = window.plane.width_B / txs_describe_format(format)->el_size_B;
     if (width_px > TXS_MAX_SIZE_PX || window.plane.height_el > TXS_MAX_SIZE_PX ||
         window.size_B > TXS_MAX_TEXTURE_SIZE_B)
         return TXS_ERR_UNSUPPORTED;

@@ -113,7 +113,7 @@ static bool is_worth_clearing(struct txs_patch to, const struct txs_plan *plan)
 {
     const struct txs_group *group = to.slice->group;
     return txs_rect_size_B(to.rect) >= SMALL_UPLOAD_B && is_all_hole(plan) && group->desc.samples == 1 &&
-           txs_format_info(group->desc.format)->family == TXS_FAMILY_COLOR &&
+           txs_describe_format(group->desc.format)->family == TXS_FAMILY_COLOR &&
            !(group->traits.flags & TXS_STORAGE_DECODED);
 }
 

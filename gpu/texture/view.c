@@ -58,7 +58,7 @@ static enum txs_status find_group(struct txs_cache *cache, struct txs_view *view
     if (status == TXS_ERR_UNSUPPORTED)
         return txs_fail(&cache->params.log, status,
                         "the driver has no %s texture of %ux%u with %u slices and %u samples",
-                        txs_format_info(layout->desc.format)->name, layout->desc.width_px,
+                        txs_describe_format(layout->desc.format)->name, layout->desc.width_px,
                         layout->desc.height_px, layout->levels[0].slices, layout->desc.samples);
     TXS_TRY(status);
     txs_overlap_settle(cache, group);
@@ -214,9 +214,9 @@ static enum txs_status select_slices(struct txs_cache *cache, const struct txs_v
         return txs_fail(&cache->params.log, TXS_ERR_EXTENT, "%u layers from layer %u of a target with %u",
                         txs_max32(attachment->layer_count, 1), attachment->layer, slices);
     if (range->group->traits.flags & TXS_STORAGE_DECODED ||
-        txs_format_info(view->binding.format)->block_width_px > 1)
+        txs_describe_format(view->binding.format)->block_width_px > 1)
         return txs_fail(&cache->params.log, TXS_ERR_FORMAT, "%s cannot be a target",
-                        txs_format_info(view->binding.format)->name);
+                        txs_describe_format(view->binding.format)->name);
     range->first_slice += attachment->layer;
     range->slice_count = attachment->layer_count ? attachment->layer_count : slices - attachment->layer;
     return TXS_OK;

@@ -16,7 +16,7 @@ TXS_API enum txs_status txs_gpu_read(struct txs_channel *channel, struct txs_ran
 TXS_API enum txs_status txs_gpu_write(struct txs_channel *channel, struct txs_range range, const void *bytes);
 
 // Pixels of some slices of a target.
-struct txs_clear {
+struct txs_clear_desc {
     struct txs_attachment target;
     uint32_t x_px;
     uint32_t y_px;
@@ -26,7 +26,7 @@ struct txs_clear {
     uint8_t keep[TXS_MAX_EL_SIZE_B]; // The bits to leave alone: whole components, or any stencil bits.
 };
 
-TXS_API enum txs_status txs_clear(struct txs_channel *channel, const struct txs_clear *clear);
+TXS_API enum txs_status txs_clear(struct txs_channel *channel, const struct txs_clear_desc *clear);
 
 // R, G, B, A; or depth, stencil. Integer components and stencil are integers, the others floats.
 union txs_components {
@@ -38,7 +38,7 @@ union txs_components {
 // Thread: any. Pure. Sets `bits` and `keep` for the format of the clear's target. Bit n of `component_mask`
 // writes component n. Values are clamped, and rounded to the nearest; stencil keeps its low 8 bits.
 // TXS_ERR_FORMAT, not logged, for a format that is compressed or unknown.
-TXS_API enum txs_status txs_clear_set_value(struct txs_clear *clear, const union txs_components *value,
+TXS_API enum txs_status txs_clear_set_value(struct txs_clear_desc *clear, const union txs_components *value,
                                             uint32_t component_mask);
 
 // The most that one call may read or write, and its most lines.
@@ -84,7 +84,7 @@ struct txs_remap {
 };
 
 // The copy engine's rectangle. A pitch-linear side starts at its address: its origin is ignored.
-struct txs_copy {
+struct txs_copy_desc {
     struct txs_engine_image from;
     struct txs_engine_image to;
     uint32_t from_x_el;
@@ -96,7 +96,7 @@ struct txs_copy {
     struct txs_remap remap;
 };
 
-TXS_API enum txs_status txs_copy(struct txs_channel *channel, const struct txs_copy *copy);
+TXS_API enum txs_status txs_copy(struct txs_channel *channel, const struct txs_copy_desc *copy);
 
 // The copy engine's one-line copy. If the pages at `to` and at `from` differ in kind, the block-linear side's
 // bytes are reordered within each GOB: address bits 8 7 6 5 4 are taken from bits 5 8 7 4 6.
@@ -114,7 +114,7 @@ TXS_API enum txs_status txs_upload(struct txs_channel *channel, const struct txs
 // The 2D engine's blit. A multisampled image is a larger plain one, and a resolve a filtered blit of it.
 // The rectangle is cut to the destination. Positions are clamped to the source, except that those past the
 // right edge of a pitch-linear source run on into its next row.
-struct txs_blit {
+struct txs_blit_desc {
     struct txs_engine_image from;
     struct txs_engine_image to;
     // Both colours, both integers or both depth-stencil. Equal formats are copied bit for bit unless
@@ -135,7 +135,7 @@ struct txs_blit {
     uint8_t reserved[3];
 };
 
-TXS_API enum txs_status txs_blit(struct txs_channel *channel, const struct txs_blit *blit);
+TXS_API enum txs_status txs_blit(struct txs_channel *channel, const struct txs_blit_desc *blit);
 
 enum txs_release_op {
     TXS_RELEASE_STORE, // The payload replaces the value.

@@ -162,7 +162,7 @@ struct txs_format_info {
 };
 
 // Thread: any. NULL for a value that is no format.
-TXS_API const struct txs_format_info *txs_format_info(enum txs_format format);
+TXS_API const struct txs_format_info *txs_describe_format(enum txs_format format);
 
 // Thread: any. Ignores case. TXS_FORMAT_NONE for an unknown name.
 TXS_API enum txs_format txs_format_from_name(const char *name);

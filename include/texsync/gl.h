@@ -72,13 +72,14 @@ TXS_API const struct txs_backend *txs_gl_backend(const struct txs_gl *gl);
 // The GL name of a storage, view, sampler or buffer; 0 for an ID that is not in use.
 TXS_API uint32_t txs_gl_name(const struct txs_gl *gl, txs_object id);
 
-TXS_API enum txs_status txs_gl_texture(const struct txs_gl *gl, txs_object id,
-                                       struct txs_gl_texture *texture);
+TXS_API enum txs_status txs_gl_describe_texture(const struct txs_gl *gl, txs_object id,
+                                                struct txs_gl_texture *texture);
 
 // The groups of GL state that the backend has changed since the last call, as enum txs_gl_state bits.
 TXS_API uint32_t txs_gl_take_changed_state(struct txs_gl *gl);
 
 // Lists the routes, from index 0 until TXS_ERR_INDEX. The strings are in static storage.
-TXS_API enum txs_status txs_gl_route(const struct txs_gl *gl, uint32_t index, struct txs_gl_route *route);
+TXS_API enum txs_status txs_gl_describe_route(const struct txs_gl *gl, uint32_t index,
+                                              struct txs_gl_route *route);
 
 #endif

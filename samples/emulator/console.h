@@ -54,7 +54,7 @@ struct command {
     union {
         uint64_t pool_address;
         struct constants constants;
-        struct txs_clear clear;
+        struct txs_clear_desc clear;
         struct draw draw;
         uint32_t syncpoint;
         struct txs_texture_desc image; // At a backing address.

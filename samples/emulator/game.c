@@ -110,7 +110,8 @@ static uint32_t newest_row(const struct game *game)
 
 static void render_scene(const struct game *game)
 {
-    struct txs_clear clear = {{.desc = depth}, .width_px = SCREEN_WIDTH_PX, .height_px = SCREEN_HEIGHT_PX};
+    struct txs_clear_desc clear = {
+        {.desc = depth}, .width_px = SCREEN_WIDTH_PX, .height_px = SCREEN_HEIGHT_PX};
     txs_clear_set_value(&clear, &(union txs_components){.f = {1}}, 1);
     submit(game, (struct command){COMMAND_CONSTANTS, .constants = game->constants});
     submit(game, (struct command){COMMAND_CLEAR, .clear = clear});

@@ -101,7 +101,7 @@ Test(astc, compute_decodes_every_mode_of_every_footprint)
 {
     struct rig rig = rig_open(BY_COMPUTE);
     for (enum txs_format format = TXS_FORMAT_ASTC_4X4_UNORM; format <= TXS_FORMAT_ASTC_12X12_SRGB; format++) {
-        const struct txs_format_info *info = txs_format_info(format);
+        const struct txs_format_info *info = txs_describe_format(format);
         rig_create(&rig, (struct txs_storage_desc){format, TXS_TARGET_2D, MIX_WIDTH_EL * info->block_width_px,
                                                    MIX_COUNT / MIX_WIDTH_EL * info->block_height_px, 1,
                                                    .levels = 1});
@@ -138,7 +138,7 @@ static void check_shapes(const char *routes)
     const enum txs_format formats[] = {TXS_FORMAT_ASTC_5X4_SRGB, TXS_FORMAT_ASTC_12X10_UNORM};
     struct rig rig = rig_open(routes);
     for (size_t f = 0; f < G_N_ELEMENTS(formats); f++) {
-        struct txs_astc_codec *codec = txs_astc_open(txs_format_info(formats[f]), false);
+        struct txs_astc_codec *codec = txs_astc_open(txs_describe_format(formats[f]), false);
         for (size_t shape = 0; shape < RIG_SHAPES; shape++) {
             rig_create(&rig, rig_shape(formats[f], shape));
             for (uint32_t level = 0; level < rig.desc.levels; level++) {

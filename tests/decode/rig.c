@@ -33,7 +33,7 @@ void rig_create(struct rig *rig, struct txs_storage_desc desc)
         rig->backend->ops.destroy(rig->backend->user, STORAGE);
     rig->desc = desc;
     rig->desc.samples = 1;
-    rig->info = txs_format_info(desc.format);
+    rig->info = txs_describe_format(desc.format);
     struct txs_storage_traits traits;
     CALL(rig, describe, &rig->desc, &traits);
     cr_assert(traits.flags & TXS_STORAGE_DECODED, "%s is not decoded in target %d", rig->info->name,

@@ -182,7 +182,7 @@ void write_header(uint64_t at, struct txs_texture_desc desc)
 
 void copy_slice(struct txs_texture_desc to, struct txs_texture_desc from)
 {
-    struct txs_copy copy = {.from = ref_slice_image(&from, 0, 0), .to = ref_slice_image(&to, 0, 0)};
+    struct txs_copy_desc copy = {.from = ref_slice_image(&from, 0, 0), .to = ref_slice_image(&to, 0, 0)};
     copy.width_el = copy.from.width_el *= ref_format(from.format).el_size_B;
     copy.height_el = copy.from.height_el;
     copy.to.width_el *= ref_format(to.format).el_size_B;

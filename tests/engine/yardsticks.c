@@ -17,7 +17,7 @@ Test(yardsticks, a_gob_interleaves_pairs_of_rows)
 Test(yardsticks, the_models_formats_agree_with_the_librarys)
 {
     for (enum txs_format format = 1; format < TXS_FORMAT_COUNT; format++) {
-        const struct txs_format_info *info = txs_format_info(format);
+        const struct txs_format_info *info = txs_describe_format(format);
         struct ref_format own = ref_format(format);
         cr_expect(own.el_size_B == info->el_size_B && own.width_px == info->block_width_px &&
                       own.height_px == info->block_height_px &&

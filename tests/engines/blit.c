@@ -3,18 +3,18 @@
 
 #define ONE TXS_FIXED_ONE
 
-static struct txs_blit whole_blit(void)
+static struct txs_blit_desc whole_blit(void)
 {
-    return (struct txs_blit){tiled_image(FROM, IMAGE_EL),
-                             tiled_image(TO, IMAGE_EL),
-                             TXS_FORMAT_R8G8B8A8_UNORM,
-                             TXS_FORMAT_R8G8B8A8_UNORM,
-                             .width_el = IMAGE_EL,
-                             .height_el = IMAGE_EL,
-                             .from_x = ONE / 2,
-                             .from_y = ONE / 2,
-                             .step_x = ONE,
-                             .step_y = ONE};
+    return (struct txs_blit_desc){tiled_image(FROM, IMAGE_EL),
+                                  tiled_image(TO, IMAGE_EL),
+                                  TXS_FORMAT_R8G8B8A8_UNORM,
+                                  TXS_FORMAT_R8G8B8A8_UNORM,
+                                  .width_el = IMAGE_EL,
+                                  .height_el = IMAGE_EL,
+                                  .from_x = ONE / 2,
+                                  .from_y = ONE / 2,
+                                  .step_x = ONE,
+                                  .step_y = ONE};
 }
 
 static uint8_t *texel(struct console *console, uint32_t image_B, uint32_t x_el, uint32_t y_el)
@@ -22,7 +22,7 @@ static uint8_t *texel(struct console *console, uint32_t image_B, uint32_t x_el, 
     return console->flat + image_B + image_offset(4 * x_el, y_el);
 }
 
-static void blit(struct console *console, const struct txs_blit *description)
+static void blit(struct console *console, const struct txs_blit_desc *description)
 {
     cr_assert_eq(txs_blit(console->channel, description), TXS_OK);
     if (console->route == ROUTE_DEVICE)
@@ -32,7 +32,7 @@ static void blit(struct console *console, const struct txs_blit *description)
 // Compressed blocks travel as float texels, NaNs and denormals among them.
 ROUTED_TEST(blit, as_memcpy_keeps_every_bit)
 {
-    struct txs_blit move = whole_blit();
+    struct txs_blit_desc move = whole_blit();
     move.from_format = move.to_format = TXS_FORMAT_R16G16B16A16_SFLOAT;
     move.from.width_el = move.to.width_el = move.width_el = IMAGE_EL / 2;
     move.bilinear = true;
@@ -43,7 +43,7 @@ ROUTED_TEST(blit, as_memcpy_keeps_every_bit)
 
 ROUTED_TEST(blit, an_overrun_comes_from_the_next_row)
 {
-    struct txs_blit overrun = whole_blit();
+    struct txs_blit_desc overrun = whole_blit();
     overrun.from = pitch_image(FROM, IMAGE_ROW_B);
     overrun.from_x += 32 * ONE;
     blit(console, &overrun);
@@ -53,7 +53,7 @@ ROUTED_TEST(blit, an_overrun_comes_from_the_next_row)
 
 ROUTED_TEST(blit, clamps_to_the_source_and_cuts_to_the_destination)
 {
-    struct txs_blit flipped = whole_blit();
+    struct txs_blit_desc flipped = whole_blit();
     flipped.x_el = 10;
     flipped.from_x = 70 * ONE + ONE / 2;
     flipped.step_x = -2 * ONE;
@@ -73,7 +73,7 @@ ROUTED_TEST(blit, clamps_to_the_source_and_cuts_to_the_destination)
 
 ROUTED_TEST(blit, moves_depth_and_stencil_between_their_orders)
 {
-    struct txs_blit depth = whole_blit();
+    struct txs_blit_desc depth = whole_blit();
     depth.from_format = TXS_FORMAT_D24_UNORM_S8_UINT;
     depth.to_format = TXS_FORMAT_S8_UINT_D24_UNORM;
     blit(console, &depth);
@@ -86,11 +86,11 @@ ROUTED_TEST(blit, bad_blits_are_refused_and_touch_nothing)
     static const enum txs_format formats[] = {TXS_FORMAT_NONE, TXS_FORMAT_BC1_RGB_UNORM, TXS_FORMAT_R32_UINT,
                                               TXS_FORMAT_D32_SFLOAT};
     for (uint32_t i = 0; i < 4; i++) {
-        struct txs_blit bad = whole_blit();
+        struct txs_blit_desc bad = whole_blit();
         bad.from_format = formats[i];
         expect_refusal(console, txs_blit(console->channel, &bad), TXS_ERR_FORMAT);
     }
-    struct txs_blit bad = whole_blit();
+    struct txs_blit_desc bad = whole_blit();
     bad.step_y = INT64_MAX;
     expect_refusal(console, txs_blit(console->channel, &bad), TXS_ERR_EXTENT);
     bad = whole_blit();

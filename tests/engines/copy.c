@@ -15,7 +15,7 @@ static uint32_t side_offset(const struct txs_engine_image *image, uint32_t el_si
 }
 
 // A byte at a time, from a snapshot.
-static void copy_flat(struct console *console, const struct txs_copy *copy)
+static void copy_flat(struct console *console, const struct txs_copy_desc *copy)
 {
     static uint8_t before[MEMORY_B];
     memcpy(before, console->flat, MEMORY_B);
@@ -40,16 +40,16 @@ static void copy_flat(struct console *console, const struct txs_copy *copy)
     }
 }
 
-static void copy_both(struct console *console, struct txs_copy copy)
+static void copy_both(struct console *console, struct txs_copy_desc copy)
 {
     cr_assert_eq(txs_copy(console->channel, &copy), TXS_OK);
     copy_flat(console, &copy);
 }
 
-static struct txs_copy texel_copy(struct txs_remap remap)
+static struct txs_copy_desc texel_copy(struct txs_remap remap)
 {
-    return (struct txs_copy){tiled_image(FROM, IMAGE_EL), tiled_image(TO, IMAGE_EL), .width_el = IMAGE_EL,
-                             .height_el = IMAGE_EL, .remap = remap};
+    return (struct txs_copy_desc){tiled_image(FROM, IMAGE_EL), tiled_image(TO, IMAGE_EL),
+                                  .width_el = IMAGE_EL, .height_el = IMAGE_EL, .remap = remap};
 }
 
 static void expect_no_trip(const struct console *console)
@@ -64,8 +64,8 @@ ROUTED_TEST(copy, short_lines_into_a_texture_that_the_guest_just_changed)
 {
     expect_sampled(console, TO);
     guest_store(console, TO + 90, console->flat, 300);
-    copy_both(console, (struct txs_copy){pitch_image(FROM, 100), pitch_image(TO, 128), .width_el = 100,
-                                         .height_el = 20});
+    copy_both(console, (struct txs_copy_desc){pitch_image(FROM, 100), pitch_image(TO, 128), .width_el = 100,
+                                              .height_el = 20});
 }
 
 ROUTED_TEST(copy, one_slice_of_a_volume)
@@ -73,7 +73,8 @@ ROUTED_TEST(copy, one_slice_of_a_volume)
     struct txs_engine_image volume = {BASE + TO,       TXS_TILING_BLOCK_LINEAR, .width_el = 128,
                                       .height_el = 16, .block_height_log2 = 1,  .block_depth_log2 = 1,
                                       .slice = 3};
-    copy_both(console, (struct txs_copy){pitch_image(FROM, 128), volume, .width_el = 128, .height_el = 16});
+    copy_both(console,
+              (struct txs_copy_desc){pitch_image(FROM, 128), volume, .width_el = 128, .height_el = 16});
 }
 
 ROUTED_TEST(copy, remap_swaps_red_and_blue_where_the_data_is)
@@ -85,7 +86,7 @@ ROUTED_TEST(copy, remap_swaps_red_and_blue_where_the_data_is)
 
 ROUTED_TEST(copy, a_fill_ignores_its_source_and_keeps_components)
 {
-    struct txs_copy fill = texel_copy(
+    struct txs_copy_desc fill = texel_copy(
         (struct txs_remap){2, 1, 2, .sources = {TXS_REMAP_KEEP, TXS_REMAP_CONSTANT_B}, {1, 0x12345678}});
     fill.from = (struct txs_engine_image){UINT64_MAX, .tiling = TXS_TILING_BLOCK_LINEAR};
     copy_both(console, fill);
@@ -97,17 +98,17 @@ ROUTED_TEST(copy, a_fill_ignores_its_source_and_keeps_components)
 
 ROUTED_TEST(copy, a_pitch_side_ignores_its_origin_and_may_run_backwards)
 {
-    copy_both(console, (struct txs_copy){tiled_image(FROM, IMAGE_ROW_B), pitch_image(SPARE + 63 * 256, -256),
-                                         .to_x_el = 16, .to_y_el = 16, .width_el = IMAGE_ROW_B,
-                                         .height_el = IMAGE_EL});
+    copy_both(console, (struct txs_copy_desc){tiled_image(FROM, IMAGE_ROW_B),
+                                              pitch_image(SPARE + 63 * 256, -256), .to_x_el = 16,
+                                              .to_y_el = 16, .width_el = IMAGE_ROW_B, .height_el = IMAGE_EL});
     expect_no_trip(console);
     cr_assert_eq(console->flat[SPARE], console->flat[FROM + image_offset(0, 63)]);
 }
 
 ROUTED_TEST(copy, between_textures_stays_where_the_data_is)
 {
-    copy_both(console, (struct txs_copy){tiled_image(FROM, IMAGE_ROW_B), tiled_image(TO, IMAGE_ROW_B), 8, 3,
-                                         20, 11, .width_el = 100, .height_el = 40});
+    copy_both(console, (struct txs_copy_desc){tiled_image(FROM, IMAGE_ROW_B), tiled_image(TO, IMAGE_ROW_B), 8,
+                                              3, 20, 11, .width_el = 100, .height_el = 40});
     expect_no_trip(console);
 }
 
@@ -124,8 +125,8 @@ ROUTED_TEST(copy, a_line_wider_than_any_texture_stays_where_the_data_is)
 ROUTED_TEST(copy, whole_images_with_equal_and_unequal_blocks)
 {
     for (uint32_t i = 0; i < 3; i++) {
-        struct txs_copy copy = {tiled_image(FROM, 512), tiled_image(TO, 512), .from_y_el = 32,
-                                .width_el = 512, .height_el = 64};
+        struct txs_copy_desc copy = {tiled_image(FROM, 512), tiled_image(TO, 512), .from_y_el = 32,
+                                     .width_el = 512, .height_el = 64};
         copy.from.height_el = 128;
         copy.to.block_height_log2 = 2 + i % 2;
         copy.to.width_el <<= i / 2;
@@ -136,15 +137,15 @@ ROUTED_TEST(copy, whole_images_with_equal_and_unequal_blocks)
 
 ROUTED_TEST(copy, lines_far_apart_cost_no_more_than_their_bytes)
 {
-    struct txs_copy copy = {tiled_image(FROM, IMAGE_ROW_B), pitch_image(SPARE, 0x70000001), .width_el = 64,
-                            .height_el = IMAGE_EL};
+    struct txs_copy_desc copy = {tiled_image(FROM, IMAGE_ROW_B), pitch_image(SPARE, 0x70000001),
+                                 .width_el = 64, .height_el = IMAGE_EL};
     cr_assert_eq(txs_copy(console->channel, &copy), TXS_OK);
     expect_refusal(console, console->logged, TXS_ERR_ADDRESS);
     copy.height_el = 1;
     copy_flat(console, &copy);
 
-    copy = (struct txs_copy){pitch_image(FROM, 0x70000001), pitch_image(TO, 64), .width_el = 64,
-                             .height_el = 100};
+    copy = (struct txs_copy_desc){pitch_image(FROM, 0x70000001), pitch_image(TO, 64), .width_el = 64,
+                                  .height_el = 100};
     cr_assert_eq(txs_copy(console->channel, &copy), TXS_OK);
     expect_refusal(console, console->logged, TXS_ERR_ADDRESS);
     memset(console->flat + TO, 0, 6400);
@@ -153,10 +154,10 @@ ROUTED_TEST(copy, lines_far_apart_cost_no_more_than_their_bytes)
 
 ROUTED_TEST(copy, overlapping_sides_read_before_they_write)
 {
-    copy_both(console, (struct txs_copy){tiled_image(TO, IMAGE_ROW_B), tiled_image(TO, IMAGE_ROW_B), 0, 0, 4,
-                                         1, .width_el = 200, .height_el = 60});
-    copy_both(console, (struct txs_copy){pitch_image(FROM, 256), pitch_image(FROM + 31 * 256, -256),
-                                         .width_el = 256, .height_el = 32});
+    copy_both(console, (struct txs_copy_desc){tiled_image(TO, IMAGE_ROW_B), tiled_image(TO, IMAGE_ROW_B), 0,
+                                              0, 4, 1, .width_el = 200, .height_el = 60});
+    copy_both(console, (struct txs_copy_desc){pitch_image(FROM, 256), pitch_image(FROM + 31 * 256, -256),
+                                              .width_el = 256, .height_el = 32});
     cr_assert_eq(txs_copy_linear(console->channel, BASE + TO + 7, BASE + TO, 9000), TXS_OK);
     memmove(console->flat + TO + 7, console->flat + TO, 9000);
 }
@@ -179,8 +180,8 @@ ROUTED_TEST(copy, seeded_rectangles_and_remaps)
 {
     uint64_t seed = 7;
     for (uint32_t i = 0; i < 150; i++) {
-        struct txs_copy copy = {.width_el = 1 + next_random(&seed) % 20,
-                                .height_el = 1 + next_random(&seed) % 40};
+        struct txs_copy_desc copy = {.width_el = 1 + next_random(&seed) % 20,
+                                     .height_el = 1 + next_random(&seed) % 40};
         struct txs_remap remap = {1 + next_random(&seed) % 4, .from_components = 1 + next_random(&seed) % 4,
                                   .to_components = 1 + next_random(&seed) % 4};
         for (uint32_t c = 0; c < 4; c++)
@@ -241,8 +242,8 @@ ROUTED_TEST(copy, holes_are_logged_read_zero_and_drop_writes)
     memset(console->flat + TO + 16, 0, 16);
 
     // Lines that step over the hole are no news.
-    copy_both(console, (struct txs_copy){pitch_image(FROM, 64), pitch_image(SPARE, 0x2000), .width_el = 64,
-                                         .height_el = 2});
+    copy_both(console, (struct txs_copy_desc){pitch_image(FROM, 64), pitch_image(SPARE, 0x2000),
+                                              .width_el = 64, .height_el = 2});
 }
 
 ROUTED_TEST(copy, bad_copies_are_refused_and_touch_nothing)
@@ -250,7 +251,7 @@ ROUTED_TEST(copy, bad_copies_are_refused_and_touch_nothing)
     const struct txs_engine_image rows = pitch_image(FROM, 256);
     const struct txs_engine_image tiled = tiled_image(TO, IMAGE_ROW_B);
     const struct {
-        struct txs_copy copy;
+        struct txs_copy_desc copy;
         enum txs_status status;
     } cases[] = {
         {{rows, tiled, .to_x_el = 1, .width_el = 256, .height_el = 1}, TXS_ERR_EXTENT},
@@ -275,8 +276,9 @@ ROUTED_TEST(copy, uploads_take_the_hosts_rows)
 {
     static const int32_t pitches_B[] = {128, -128, 30, 0};
     for (uint32_t i = 0; i < 4; i++) {
-        struct txs_copy copy = {pitch_image(SPARE, 104), pitch_image(TO + 0x1000 * (i + 1), pitches_B[i]),
-                                .width_el = 100, .height_el = 9};
+        struct txs_copy_desc copy = {pitch_image(SPARE, 104),
+                                     pitch_image(TO + 0x1000 * (i + 1), pitches_B[i]), .width_el = 100,
+                                     .height_el = 9};
         cr_assert_eq(txs_upload(console->channel, &copy.to, &(struct txs_rect){16, 16, 100, 9},
                                 console->flat + SPARE, 104),
                      TXS_OK);
@@ -300,7 +302,7 @@ Test(copy, long_fills_and_remaps_have_no_seams)
     fill_random(&(uint64_t){3}, before, SIZE_B);
     for (uint32_t pass = 0; pass < 2; pass++) {
         uint32_t width_B = pass ? SIZE_B : ROW_B;
-        struct txs_copy copy = {
+        struct txs_copy_desc copy = {
             pitch_image(0, ROW_B), pitch_image(0, ROW_B), .width_el = width_B / 3,
             .height_el = SIZE_B / width_B,
             .remap = {1, 3, 3, .sources = {TXS_REMAP_Z, TXS_REMAP_CONSTANT_A, TXS_REMAP_X}, {0x5a}}};

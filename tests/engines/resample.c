@@ -56,8 +56,8 @@ static struct txs_resample conversion(enum txs_format to, enum txs_format from)
     return (struct txs_resample){TXS_RESAMPLE_NEAREST,
                                  from,
                                  to,
-                                 txs_format_info(from)->el_size_B,
-                                 txs_format_info(to)->el_size_B,
+                                 txs_describe_format(from)->el_size_B,
+                                 txs_describe_format(to)->el_size_B,
                                  .from_width_el = 1,
                                  .from_height_el = 1,
                                  .width_el = 1,
@@ -72,7 +72,7 @@ static void convert(void *out, enum txs_format to, const void *in, enum txs_form
 
 static bool is_plain_color(enum txs_format format)
 {
-    const struct txs_format_info *info = txs_format_info(format);
+    const struct txs_format_info *info = txs_describe_format(format);
     return info->family == TXS_FAMILY_COLOR && !is_integer(info) && format != TXS_FORMAT_E5B9G9R9_UFLOAT;
 }
 
@@ -80,7 +80,7 @@ Test(codec, decodes_to_the_nearest_float)
 {
     uint64_t seed = 1;
     for (enum txs_format format = 1; format < PLAIN_FORMATS; format++) {
-        const struct txs_format_info *info = txs_format_info(format);
+        const struct txs_format_info *info = txs_describe_format(format);
         for (uint32_t n = 0; n < 3000 && is_plain_color(format); n++) {
             uint8_t element[TXS_MAX_EL_SIZE_B];
             float color[4];
@@ -109,7 +109,7 @@ Test(codec, encodes_to_the_nearest_code)
 {
     uint64_t seed = 2;
     for (enum txs_format format = 1; format < PLAIN_FORMATS; format++) {
-        const struct txs_format_info *info = txs_format_info(format);
+        const struct txs_format_info *info = txs_describe_format(format);
         for (uint32_t n = 0; n < 3000 && is_plain_color(format); n++) {
             float value = ldexpf((float)(int32_t)next_random(&seed),
                                  -30 - (int)(next_random(&seed) % (n % 2 ? 30 : 3)));
@@ -149,7 +149,7 @@ Test(codec, packs_the_edge_cases_of_clear_values)
         {TXS_FORMAT_D32_SFLOAT_S8_UINT, {.u = {0x40200000, 7}}, 0x0740200000},
     };
     for (uint32_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        struct txs_clear clear = {.target.desc.format = cases[i].format};
+        struct txs_clear_desc clear = {.target.desc.format = cases[i].format};
         cr_assert_eq(txs_clear_set_value(&clear, &cases[i].value, 0xf), TXS_OK);
         cr_assert_arr_eq(clear.bits, &cases[i].bits, sizeof cases[i].bits, "case %u", i);
     }
@@ -161,7 +161,7 @@ Test(codec, packs_the_edge_cases_of_clear_values)
 static double filtered(const struct txs_resample *resample, const uint8_t *from, uint32_t index,
                        uint32_t x_el, uint32_t y_el)
 {
-    const struct txs_format_info *info = txs_format_info(resample->from_format);
+    const struct txs_format_info *info = txs_describe_format(resample->from_format);
     double x = fmin(fmax(ldexp((double)(resample->x + x_el * resample->step_x), -32) - 0.5, 0), MAX_EL - 1);
     double y = fmin(fmax(ldexp((double)(resample->y + y_el * resample->step_y), -32) - 0.5, 0), MAX_EL - 1);
     double sum = 0;
@@ -189,7 +189,7 @@ Test(filter, blends_in_linear_light)
     static uint8_t to[PLANE_B];
     fill_random(&(uint64_t){3}, from, sizeof from);
     for (uint32_t pair = 0; pair < sizeof pairs / sizeof *pairs; pair++) {
-        const struct txs_format_info *info = txs_format_info(pairs[pair][1]);
+        const struct txs_format_info *info = txs_describe_format(pairs[pair][1]);
         struct txs_resample resample = conversion(pairs[pair][1], pairs[pair][0]);
         resample.mode = TXS_RESAMPLE_BILINEAR;
         resample.from_width_el = resample.from_height_el = resample.width_el = resample.height_el = MAX_EL;
@@ -218,8 +218,8 @@ static void choose_formats(struct txs_resample *resample, uint64_t *seed)
         resample->from_format = 1 + next_random(seed) % (PLAIN_FORMATS - 1);
         resample->to_format =
             next_random(seed) % 8 ? 1 + next_random(seed) % (PLAIN_FORMATS - 1) : resample->from_format;
-        from = txs_format_info(resample->from_format);
-        to = txs_format_info(resample->to_format);
+        from = txs_describe_format(resample->from_format);
+        to = txs_describe_format(resample->to_format);
     } while (from->family != to->family || is_integer(from) != is_integer(to));
     resample->from_el_size_B = from->el_size_B;
     resample->to_el_size_B = to->el_size_B;
@@ -291,8 +291,8 @@ Test(shader, gives_the_bytes_of_the_cpu)
         cr_assert_eq(ops->copy_spans(backend->user, DOWNLOAD, DEVICE, &all, 1), TXS_OK);
         cr_assert_eq(ops->finish(backend->user, TXS_QUEUE_MAIN, UINT64_MAX), TXS_OK);
         cr_assert(memcmp(after, expected, sizeof expected) == 0, "case %u: mode %d from %s to %s", n,
-                  resample.mode, txs_format_info(resample.from_format)->name,
-                  txs_format_info(resample.to_format)->name);
+                  resample.mode, txs_describe_format(resample.from_format)->name,
+                  txs_describe_format(resample.to_format)->name);
     }
     host_close(&host);
 }

@@ -119,7 +119,8 @@ ROUTED_TEST(clear, bad_clears_are_refused_and_touch_nothing)
 {
     bind_image(console, 0x99, IMAGE_EL);
     expect_refusal(console, TRY_METHODS(3D, 0x19d0, ALL_COLORS), TXS_ERR_FORMAT);
-    struct txs_clear clear = {.target.desc = image_desc(TO), .x_px = 1, .width_px = IMAGE_EL, .height_px = 1};
+    struct txs_clear_desc clear = {
+        .target.desc = image_desc(TO), .x_px = 1, .width_px = IMAGE_EL, .height_px = 1};
     expect_refusal(console, txs_clear(console->channel, &clear), TXS_ERR_EXTENT);
     clear.x_px = 0;
     clear.keep[1] = 0x0f;

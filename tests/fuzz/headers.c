@@ -105,7 +105,7 @@ static void choose_target(struct console *console, struct txs_draw *draw, struct
     bool is_image = choose(console, 4) == 3;
     if (!target->desc.format)
         return;
-    if (txs_format_info(target->desc.format)->family == TXS_FAMILY_DEPTH_STENCIL)
+    if (txs_describe_format(target->desc.format)->family == TXS_FAMILY_DEPTH_STENCIL)
         draw->depth = target;
     else
         *(is_image ? &draw->image_count : &draw->color_count) = 1;

@@ -46,7 +46,7 @@ static void choose_image(struct console *console, struct image *image)
     const struct surface_format *format = &formats[choose(console, TXS_LENGTH(formats))];
     *image = (struct image){.desc.format = format->format,
                             .code = format->code,
-                            .el_size_B = txs_format_info(format->format)->el_size_B};
+                            .el_size_B = txs_describe_format(format->format)->el_size_B};
     image->desc.address = choose_address(console, TXS_GOB_SIZE_B);
     image->desc.width_px = choose(console, 2) ? 1 + choose(console, 80) : 32;
     image->desc.height_px = choose(console, 2) ? 1 + choose(console, 48) : 32;

@@ -10,7 +10,7 @@ Test(errors, routes_are_forced_by_name)
     cr_expect_not(rig_route_is_on("format-views"));
     struct txs_gl_route route;
     uint32_t forced = 0;
-    for (uint32_t i = 0; txs_gl_route(rig.gl, i, &route) == TXS_OK; i++) {
+    for (uint32_t i = 0; txs_gl_describe_route(rig.gl, i, &route) == TXS_OK; i++) {
         cr_expect(route.name && route.summary && route.reason);
         forced += route.forced;
     }

@@ -161,7 +161,7 @@ ON_BOTH_ROUTES(copies_within_a_class)
     for (size_t i = 0; i < TXS_LENGTH(kinds); i++) {
         struct image image = image_create(kinds[i], TXS_TARGET_2D_ARRAY, 1);
         for (size_t j = 0; j < TXS_LENGTH(partners); j++) {
-            const struct txs_format_info *info = txs_format_info(partners[j]);
+            const struct txs_format_info *info = txs_describe_format(partners[j]);
             if (info->el_size_B != image.info->el_size_B)
                 continue;
             bool has_samples = info->block_width_px == 1 && (i + j) % 3 == 0;

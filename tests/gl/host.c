@@ -50,7 +50,7 @@ static uint32_t component_at(const struct image *image, struct txs_region texel,
 Test(host, samples_each_component_from_its_own_bits)
 {
     for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_BC1_RGB_UNORM; format++) {
-        if (txs_format_info(format)->numeric != TXS_NUMERIC_UNORM)
+        if (txs_describe_format(format)->numeric != TXS_NUMERIC_UNORM)
             continue;
         struct image image = image_create(format, TXS_TARGET_2D, 1);
         float seen[4];
@@ -104,7 +104,7 @@ Test(host, finds_samples_in_row_order)
 {
     struct image image = image_create(TXS_FORMAT_R32_UINT, TXS_TARGET_2D, 4);
     struct txs_gl_texture texture;
-    OK(txs_gl_texture(rig.gl, image.id, &texture));
+    OK(txs_gl_describe_texture(rig.gl, image.id, &texture));
     if (texture.samples != 4)
         cr_skip_test("the driver lacks 4 samples");
     uint32_t seen[4];

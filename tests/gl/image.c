@@ -42,8 +42,9 @@ static size_t size_B(const struct image *image, const struct txs_region *region)
 
 struct image image_create(enum txs_format format, enum txs_target target, uint32_t samples)
 {
-    struct image image = {
-        .id = rig.next_id++, .desc = small_desc(format, target, samples), .info = txs_format_info(format)};
+    struct image image = {.id = rig.next_id++,
+                          .desc = small_desc(format, target, samples),
+                          .info = txs_describe_format(format)};
     snprintf(rig.subject, sizeof rig.subject, "%s, target %d, %u samples", image.info->name, target, samples);
     spoil_state();
     OK(CALL(describe, &image.desc, &image.traits));

@@ -94,7 +94,7 @@ void rig_drain(void)
 bool rig_route_is_on(const char *name)
 {
     struct txs_gl_route route;
-    for (uint32_t i = 0; txs_gl_route(rig.gl, i, &route) == TXS_OK; i++) {
+    for (uint32_t i = 0; txs_gl_describe_route(rig.gl, i, &route) == TXS_OK; i++) {
         if (strcmp(route.name, name) == 0)
             return route.on;
     }

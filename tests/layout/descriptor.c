@@ -94,7 +94,7 @@ Test(header, formats_give_their_swizzle_over_our_components)
         char swizzle[5] = {0};
         for (uint32_t j = 0; j < 4; j++)
             swizzle[j] = "rgba01"[desc.swizzle[j] ? desc.swizzle[j] - 1U : j];
-        g_autofree char *meaning = g_strdup_printf("%s %s%s", txs_format_info(desc.format)->name, swizzle,
+        g_autofree char *meaning = g_strdup_printf("%s %s%s", txs_describe_format(desc.format)->name, swizzle,
                                                    desc.flags ? " stencil" : "");
         cr_assert_str_eq(meaning, cases[i].meaning);
     }

@@ -59,7 +59,7 @@ Test(format, every_row_agrees_with_its_name)
     static const char *const numerics[] = {"_unorm",  "_snorm",  "_uint", "_sint",
                                            "_sfloat", "_ufloat", "_srgb"};
     for (enum txs_format format = TXS_FORMAT_NONE + 1; format < TXS_FORMAT_COUNT; format++) {
-        const struct txs_format_info *info = txs_format_info(format);
+        const struct txs_format_info *info = txs_describe_format(format);
         cr_assert(info && info->name, "format %d has no row", format);
         cr_assert(txs_format_from_name(info->name) == format, "%s", info->name);
         cr_assert(strstr(info->name, numerics[info->numeric]), "%s", info->name);
@@ -72,9 +72,9 @@ Test(format, every_row_agrees_with_its_name)
 
 Test(format, unknown_values_and_names_find_nothing)
 {
-    cr_assert_null(txs_format_info(TXS_FORMAT_NONE));
-    cr_assert_null(txs_format_info(TXS_FORMAT_COUNT));
-    cr_assert_null(txs_format_info((enum txs_format)UINT32_MAX));
+    cr_assert_null(txs_describe_format(TXS_FORMAT_NONE));
+    cr_assert_null(txs_describe_format(TXS_FORMAT_COUNT));
+    cr_assert_null(txs_describe_format((enum txs_format)UINT32_MAX));
     cr_assert(txs_format_from_name("ASTC_6x5_sRGB") == TXS_FORMAT_ASTC_6X5_SRGB);
     cr_assert(txs_format_from_name("r8") == TXS_FORMAT_NONE);
     cr_assert(txs_format_from_name(NULL) == TXS_FORMAT_NONE);

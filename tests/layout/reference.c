@@ -69,11 +69,12 @@ static void check_texture(const struct table_row *row)
     cr_assert(memcmp(&desc, &decoded, sizeof desc) == 0, "%s: the header decodes differently", row->place);
 
     // Through its swizzle, the header must show each colour where the format of deko3d's name has it.
-    const struct txs_format_info *named = txs_format_info(txs_format_from_name(table_text(row, "format")));
+    const struct txs_format_info *named =
+        txs_describe_format(txs_format_from_name(table_text(row, "format")));
     for (uint32_t i = 0; named && named->family == TXS_FAMILY_COLOR && i < 4; i++) {
         uint32_t source = decoded.swizzle[i] ? decoded.swizzle[i] - (uint32_t)TXS_SWIZZLE_R : i;
         struct txs_component seen =
-            source < 4 ? txs_format_info(decoded.format)->components[source] : (struct txs_component){0};
+            source < 4 ? txs_describe_format(decoded.format)->components[source] : (struct txs_component){0};
         cr_assert(seen.shift == named->components[i].shift && seen.bits == named->components[i].bits,
                   "%s: component %u is misplaced", row->place, i);
     }

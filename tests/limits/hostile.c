@@ -49,8 +49,10 @@ Test(hostile, copies_of_many_short_lines)
     for (size_t i = 0; i < TXS_LENGTH(pitches_B); i++) {
         const struct txs_engine_image wide = {pitches_B[i] < 0 ? 2 * TXS_MIB : 0, .pitch_B = pitches_B[i]};
         const struct txs_engine_image tight = {200 * TXS_MIB, .pitch_B = 1};
-        OK(txs_copy(machine.channel, &(struct txs_copy){wide, tight, .width_el = 1, TXS_MAX_COPY_LINES}));
-        OK(txs_copy(machine.channel, &(struct txs_copy){tight, wide, .width_el = 1, TXS_MAX_COPY_LINES}));
+        OK(txs_copy(machine.channel,
+                    &(struct txs_copy_desc){wide, tight, .width_el = 1, TXS_MAX_COPY_LINES}));
+        OK(txs_copy(machine.channel,
+                    &(struct txs_copy_desc){tight, wide, .width_el = 1, TXS_MAX_COPY_LINES}));
     }
 }
 

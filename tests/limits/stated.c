@@ -91,7 +91,7 @@ Test(stated, memory)
 Test(stated, copies)
 {
     const enum txs_tiling blocks = TXS_TILING_BLOCK_LINEAR;
-    const struct txs_copy copies[] = {
+    const struct txs_copy_desc copies[] = {
         {.width_el = TXS_MAX_COPY_B + 1, .height_el = 1},
         {.width_el = 1, .height_el = TXS_MAX_COPY_LINES + 1},
         {.width_el = UINT32_MAX, .height_el = UINT32_MAX, .remap = {4, 4, 4}},
@@ -114,7 +114,7 @@ Test(stated, copies)
 Test(stated, blits)
 {
     const struct txs_engine_image image = {.pitch_B = 65536, .width_el = 65536, .height_el = 65536};
-    struct txs_blit blit = {image, image, TXS_FORMAT_R8_UNORM, TXS_FORMAT_R8_UNORM, 0, 0, 65536, 65536};
+    struct txs_blit_desc blit = {image, image, TXS_FORMAT_R8_UNORM, TXS_FORMAT_R8_UNORM, 0, 0, 65536, 65536};
     cr_expect_eq(txs_blit(machine.channel, &blit), TXS_ERR_LIMIT);
     blit.width_el = blit.height_el = 1;
     blit.from_x = (TXS_FIXED_ONE << 29) + 1;

@@ -208,20 +208,20 @@ Test(recording, keeps_every_argument_of_the_engines)
                                     0,
                                     {TXS_REMAP_Y, TXS_REMAP_CONSTANT_B, TXS_REMAP_KEEP, TXS_REMAP_CONSTANT_A},
                                     {0x1234, 0x5678}};
-    const struct txs_blit blit = {tiled,
-                                  rows,
-                                  TXS_FORMAT_R8G8B8A8_UNORM,
-                                  TXS_FORMAT_R16G16_UNORM,
-                                  1,
-                                  12,
-                                  20,
-                                  9,
-                                  .from_x = -TXS_FIXED_ONE / 3,
-                                  .from_y = 20 * TXS_FIXED_ONE,
-                                  .step_x = TXS_FIXED_ONE / 3,
-                                  .step_y = -TXS_FIXED_ONE * 3 / 2,
-                                  .swizzle = {TXS_SWIZZLE_B, TXS_SWIZZLE_ONE},
-                                  .bilinear = true};
+    const struct txs_blit_desc blit = {tiled,
+                                       rows,
+                                       TXS_FORMAT_R8G8B8A8_UNORM,
+                                       TXS_FORMAT_R16G16_UNORM,
+                                       1,
+                                       12,
+                                       20,
+                                       9,
+                                       .from_x = -TXS_FIXED_ONE / 3,
+                                       .from_y = 20 * TXS_FIXED_ONE,
+                                       .step_x = TXS_FIXED_ONE / 3,
+                                       .step_y = -TXS_FIXED_ONE * 3 / 2,
+                                       .swizzle = {TXS_SWIZZLE_B, TXS_SWIZZLE_ONE},
+                                       .bilinear = true};
     // The copy engine's OFFSET_IN, OFFSET_OUT, both pitches and LINE_LENGTH_IN; then LAUNCH_DMA, pitch to
     // pitch.
     const uint32_t values[] = {REF_BASE >> 32, 0, REF_BASE >> 32, 6 * IMAGE_B, 0, 0, 100, 0x182};
@@ -232,7 +232,7 @@ Test(recording, keeps_every_argument_of_the_engines)
     store(0, 8 * IMAGE_B, 1);
     OK(txs_space_map(machine->space, (struct txs_range){REF_BASE + 7 * IMAGE_B, IMAGE_B}, 7 * IMAGE_B,
                      TXS_KIND_PITCH));
-    OK(txs_copy(machine->channel, &(struct txs_copy){tiled, rows, 3, 2, 0, 0, 11, 7, remap}));
+    OK(txs_copy(machine->channel, &(struct txs_copy_desc){tiled, rows, 3, 2, 0, 0, 11, 7, remap}));
     OK(txs_blit(machine->channel, &blit));
     OK(txs_copy_linear(machine->channel, REF_BASE + 7 * IMAGE_B, REF_BASE, 1024));
     OK(txs_semaphore_release(

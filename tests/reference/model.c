@@ -41,7 +41,7 @@ static uint32_t copy_el_size_B(const struct txs_remap *remap, uint32_t component
 // One side of a copy. A pitch-linear side has neither a size nor an origin of its own.
 static struct write copy_side(const struct ref_step *step, bool is_source)
 {
-    const struct txs_copy *copy = &step->copy;
+    const struct txs_copy_desc *copy = &step->copy;
     const struct txs_remap *remap = &copy->remap;
     const struct txs_engine_image *image = is_source ? &copy->from : &copy->to;
     uint32_t el_B = copy_el_size_B(remap, is_source ? remap->from_components : remap->to_components);
@@ -75,7 +75,7 @@ static void visit_draw(struct ref_model *model, const struct ref_step *step, wri
 static void visit_clear(struct ref_model *model, const struct ref_step *step, write_visitor *visit,
                         void *user)
 {
-    const struct txs_clear *clear = &step->clear;
+    const struct txs_clear_desc *clear = &step->clear;
     const struct txs_texture_desc *desc = &clear->target.desc;
     struct write write = {step, .rect = ref_clear_rect(clear)};
     for (uint32_t slice = clear->target.layer; slice < ref_attachment_end(&clear->target); slice++) {
@@ -106,7 +106,7 @@ static void visit_writes(struct ref_model *model, const struct ref_step *step, w
         write = copy_side(step, false);
         break;
     case REF_BLIT: {
-        const struct txs_blit *blit = &step->blit;
+        const struct txs_blit_desc *blit = &step->blit;
         uint32_t el_B = ref_format(blit->to_format).el_size_B;
         write.slice = ref_image_box(&blit->to, el_B);
         write.rect = (struct txs_rect){blit->x_el * el_B, blit->y_el, blit->width_el * el_B, blit->height_el};
@@ -123,7 +123,7 @@ static struct ref_box changed_box(const struct write *write)
     return (struct ref_box){write->slice.address, write->slice.plane, write->rect};
 }
 
-static void clear_rows(const struct txs_clear *clear, uint8_t *rows, size_t size_B)
+static void clear_rows(const struct txs_clear_desc *clear, uint8_t *rows, size_t size_B)
 {
     uint32_t el_B = ref_format(clear->target.desc.format).el_size_B;
     for (size_t at = 0; at < size_B; at += el_B)
@@ -166,7 +166,7 @@ static size_t nearest(int64_t position, uint32_t size_el)
     return position < 0 ? 0 : REF_MIN((size_t)(position / TXS_FIXED_ONE), size_el - 1);
 }
 
-static void blit_rows(const struct ref_memory *memory, const struct txs_blit *blit, uint8_t *rows)
+static void blit_rows(const struct ref_memory *memory, const struct txs_blit_desc *blit, uint8_t *rows)
 {
     uint32_t el_B = ref_format(blit->from_format).el_size_B;
     struct ref_box box = ref_image_box(&blit->from, el_B);

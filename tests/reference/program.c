@@ -253,7 +253,7 @@ static void add_draw(struct generator *g, enum ref_op op)
 
 static void add_clear(struct generator *g, enum ref_op op)
 {
-    struct txs_clear *clear = &add(g, op)->clear;
+    struct txs_clear_desc *clear = &add(g, op)->clear;
     clear->target = any_target(g);
     const struct txs_texture_desc *desc = &clear->target.desc;
     clear->width_px = any_part(g, ref_minify(desc->width_px, clear->target.level), &clear->x_px);
@@ -306,7 +306,7 @@ static struct txs_remap any_remap(struct generator *g)
 
 static void add_copy(struct generator *g, enum ref_op op)
 {
-    struct txs_copy *copy = &add(g, op)->copy;
+    struct txs_copy_desc *copy = &add(g, op)->copy;
     struct txs_remap *remap = &copy->remap;
     if (op == REF_COPY && ref_one_in(&g->random, 3))
         *remap = any_remap(g);
@@ -337,7 +337,7 @@ static void add_blit(struct generator *g, enum ref_op op)
         [1] = TXS_FORMAT_R8_UNORM,    [2] = TXS_FORMAT_R16_UNORM, [4] = TXS_FORMAT_R8G8B8A8_UNORM,
         [8] = TXS_FORMAT_R32G32_UINT, [12] = TXS_FORMAT_R32_UINT, [16] = TXS_FORMAT_R32G32B32A32_UINT,
     };
-    struct txs_blit *blit = &add(g, op)->blit;
+    struct txs_blit_desc *blit = &add(g, op)->blit;
     struct place from = any_place(g), to = any_place(g);
     struct ref_format format = ref_format(from.desc.format);
     bool poses = format.compressed || format.el_size_B == 12 || ref_one_in(&g->random, 2);

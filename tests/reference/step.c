@@ -74,7 +74,7 @@ uint8_t *ref_drawn_texels(enum txs_format format, uint64_t seed, size_t size_B)
     return texels;
 }
 
-struct txs_rect ref_clear_rect(const struct txs_clear *clear)
+struct txs_rect ref_clear_rect(const struct txs_clear_desc *clear)
 {
     const struct txs_texture_desc *desc = &clear->target.desc;
     uint32_t pixel_B = ref_format(desc->format).el_size_B * ref_samples_x(desc->samples);

@@ -71,9 +71,9 @@ struct ref_step {
     uint8_t literal[TXS_DESCRIPTOR_SIZE_B];
     union {
         struct ref_draw draw;
-        struct txs_clear clear;
-        struct txs_copy copy;
-        struct txs_blit blit; // Nearest, and within a format or between RGBA8 and BGRA8.
+        struct txs_clear_desc clear;
+        struct txs_copy_desc copy;
+        struct txs_blit_desc blit; // Nearest, and within a format or between RGBA8 and BGRA8.
     };
 };
 
@@ -92,7 +92,7 @@ uint32_t ref_attachment_end(const struct txs_attachment *target);
 struct ref_box ref_output_box(const struct ref_output *output, uint32_t slice);
 uint64_t ref_output_seed(const struct ref_step *step, uint32_t output, uint32_t slice);
 
-struct txs_rect ref_clear_rect(const struct txs_clear *clear);
+struct txs_rect ref_clear_rect(const struct txs_clear_desc *clear);
 
 // Whether a shader can output any bits of the format. Float depths are clamped, and padding is no output.
 bool ref_draws_any_bits(enum txs_format format);

@@ -93,7 +93,7 @@ static void print_texture(FILE *stream, const struct txs_texture_desc *desc)
         {"first-level", desc->first_level, 0}, {"layer-stride", desc->layer_stride_B, 0},
     };
     fprintf(stream, "texture t address=%#" PRIx64 " format=%s target=%s size=%ux%u", desc->address,
-            txs_format_info(desc->format)->name, targets[desc->target], desc->width_px, desc->height_px);
+            txs_describe_format(desc->format)->name, targets[desc->target], desc->width_px, desc->height_px);
     if (desc->target == TXS_TARGET_3D)
         fprintf(stream, "x%u", ref_slice_count(desc, 0));
     if (!desc->pitch_B)
@@ -168,7 +168,7 @@ static void print_draw(const struct printer *p, const struct ref_step *step)
 }
 
 // The methods cannot clear to any bits, so this draws what the clear has left.
-static void print_cleared(const struct printer *p, const struct txs_clear *clear)
+static void print_cleared(const struct printer *p, const struct txs_clear_desc *clear)
 {
     struct ref_output output = {.target = clear->target, .rect = ref_clear_rect(clear)};
     print_texture(p->stream, &clear->target.desc);
@@ -187,7 +187,7 @@ static uint32_t block_size(const struct txs_engine_image *image)
 #define SURFACE(image)                                                                                       \
     block_size(image), (image)->width_el, (image)->height_el, (image)->slice + 1, (image)->slice
 
-static void print_copy(FILE *stream, const struct txs_copy *copy, bool multi_line)
+static void print_copy(FILE *stream, const struct txs_copy_desc *copy, bool multi_line)
 {
     enum {
         NON_PIPELINED = 2,
@@ -215,7 +215,7 @@ static void print_copy(FILE *stream, const struct txs_copy *copy, bool multi_lin
 
 static void print_upload(FILE *stream, const struct ref_step *step)
 {
-    const struct txs_copy *copy = &step->copy;
+    const struct txs_copy_desc *copy = &step->copy;
     METHOD(stream, "a140", 0x180, copy->width_el, copy->height_el, HIGH_LOW(copy->to.address),
            (uint32_t)copy->to.pitch_B, SURFACE(&copy->to), copy->to_x_el, copy->to_y_el,
            copy->to.tiling == TXS_TILING_PITCH);
@@ -248,7 +248,7 @@ static void print_blit_side(FILE *stream, uint32_t offset_B, const struct txs_en
            HIGH_LOW(ref_image_box(image, el_B).address));
 }
 
-static void print_blit(FILE *stream, const struct txs_blit *blit)
+static void print_blit(FILE *stream, const struct txs_blit_desc *blit)
 {
     enum {
         SOURCE_COPY = 3,
@@ -314,9 +314,9 @@ static void print_step(struct printer *p, const struct ref_step *step)
         break;
     case REF_COPY_LINEAR:
         print_copy(stream,
-                   &(struct txs_copy){.from.address = step->source,
-                                      .to.address = step->range.address,
-                                      .width_el = (uint32_t)step->range.size_B},
+                   &(struct txs_copy_desc){.from.address = step->source,
+                                           .to.address = step->range.address,
+                                           .width_el = (uint32_t)step->range.size_B},
                    false);
         break;
     case REF_UPLOAD:

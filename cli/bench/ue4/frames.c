@@ -61,7 +61,8 @@ static void fill(struct director *director, struct list targets, struct list sta
 static void clear(struct director *director, uint32_t texture)
 {
     const struct txs_texture_desc *desc = ue4_texture(director->scene, texture);
-    struct txs_clear made = {.target.desc = *desc, .width_px = desc->width_px, .height_px = desc->height_px};
+    struct txs_clear_desc made = {
+        .target.desc = *desc, .width_px = desc->width_px, .height_px = desc->height_px};
     ref_fill(made.bits, ref_format(desc->format).el_size_B, ref_next(&director->random));
     emit(director->frame->gpu, (struct ue4_op){UE4_CLEAR, .clear = made});
 }
@@ -104,19 +105,19 @@ static void stream(struct director *director, uint32_t which, uint64_t staging)
     enum txs_format blocks =
         ref_format(to->format).el_size_B == 8 ? TXS_FORMAT_R32G32_UINT : TXS_FORMAT_R32G32B32A32_UINT;
     for (uint32_t level = 1; level < to->levels; level++) {
-        struct txs_blit blit = {.from = ref_slice_image(from, level - 1, 0),
-                                .to = ref_slice_image(to, level, 0),
-                                .from_format = blocks,
-                                .to_format = blocks,
-                                .from_x = TXS_FIXED_ONE / 2,
-                                .from_y = TXS_FIXED_ONE / 2,
-                                .step_x = TXS_FIXED_ONE,
-                                .step_y = TXS_FIXED_ONE};
+        struct txs_blit_desc blit = {.from = ref_slice_image(from, level - 1, 0),
+                                     .to = ref_slice_image(to, level, 0),
+                                     .from_format = blocks,
+                                     .to_format = blocks,
+                                     .from_x = TXS_FIXED_ONE / 2,
+                                     .from_y = TXS_FIXED_ONE / 2,
+                                     .step_x = TXS_FIXED_ONE,
+                                     .step_y = TXS_FIXED_ONE};
         blit.width_el = blit.to.width_el;
         blit.height_el = blit.to.height_el;
         emit(director->frame->gpu, (struct ue4_op){UE4_BLIT, .blit = blit});
     }
-    struct txs_copy copy = {.to = ref_slice_image(to, 0, 0)};
+    struct txs_copy_desc copy = {.to = ref_slice_image(to, 0, 0)};
     copy.width_el = copy.to.width_el *= ref_format(to->format).el_size_B;
     copy.height_el = copy.to.height_el;
     copy.from = (struct txs_engine_image){.address = staging, .pitch_B = (int32_t)copy.width_el};

@@ -42,7 +42,7 @@ static void draw(struct model *model, const struct ue4_draw *draw)
     }
 }
 
-static void clear(struct model *model, const struct txs_clear *clear)
+static void clear(struct model *model, const struct txs_clear_desc *clear)
 {
     uint32_t el_size_B = ref_format(clear->target.desc.format).el_size_B;
     uint8_t row[UE4_NOISE_PITCH_B];

@@ -52,7 +52,8 @@ static GLuint create_noise(const struct ue4_scene *scene, GLenum internal_format
 static struct txs_gl_texture gl_texture(struct player *player, const struct txs_binding *binding)
 {
     struct txs_gl_texture texture = {0};
-    check_status(player->trial, txs_gl_texture(host_gl(player->trial->host), binding->object, &texture),
+    check_status(player->trial,
+                 txs_gl_describe_texture(host_gl(player->trial->host), binding->object, &texture),
                  "a binding");
     return texture;
 }
@@ -60,7 +61,7 @@ static struct txs_gl_texture gl_texture(struct player *player, const struct txs_
 static void fill(struct player *player, const struct ue4_draw *draw, const struct txs_binding *target)
 {
     struct txs_gl_texture texture = gl_texture(player, target);
-    glCopyImageSubData(player->noise[txs_format_info(target->format)->el_size_B], GL_TEXTURE_2D, 0,
+    glCopyImageSubData(player->noise[txs_describe_format(target->format)->el_size_B], GL_TEXTURE_2D, 0,
                        draw->noise_x_px, draw->noise_y_px, 0, texture.name, texture.target,
                        (GLint)target->level, 0, 0, (GLint)target->layer, (GLsizei)target->width_px,
                        (GLsizei)target->height_px, 1);
@@ -82,7 +83,7 @@ static enum txs_status draw(struct player *player, const struct ue4_draw *op)
     for (uint32_t i = 0; i < op->target_count; i++) {
         targets[i] = (struct txs_attachment){.desc = *ue4_texture(player->scene, op->targets[i]),
                                              .flags = op->overwrites ? TXS_ATTACHMENT_OVERWRITES : 0};
-        if (txs_format_info(targets[i].desc.format)->family == TXS_FAMILY_DEPTH_STENCIL)
+        if (txs_describe_format(targets[i].desc.format)->family == TXS_FAMILY_DEPTH_STENCIL)
             draw.depth = &targets[i];
         else
             draw.color_count++;
@@ -182,7 +183,7 @@ static void run_frames(struct player *player, double *frames_ns)
 static uint64_t hash_slice(struct player *player, const struct txs_binding *binding, struct texel_rect rect,
                            uint64_t hash)
 {
-    const struct txs_format_info *info = txs_format_info(binding->format);
+    const struct txs_format_info *info = txs_describe_format(binding->format);
     size_t size_B = (size_t)rect.width_el * rect.height_el * info->el_size_B;
     g_autofree uint8_t *rows = g_malloc0(size_B);
     if (info->family == TXS_FAMILY_BC) {

@@ -50,9 +50,9 @@ struct ue4_op {
     enum ue4_op_kind kind;
     union {
         struct ue4_draw draw;
-        struct txs_clear clear;
-        struct txs_copy copy;
-        struct txs_blit blit; // One to one.
+        struct txs_clear_desc clear;
+        struct txs_copy_desc copy;
+        struct txs_blit_desc blit; // One to one.
         struct txs_texture_desc image;
         struct {
             struct txs_range range; // GPU addresses for a map, else backing addresses.

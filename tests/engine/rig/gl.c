@@ -39,7 +39,7 @@ static void shade(struct gpu *gpu, struct shader_job *job)
                               job->rect.height_el};
     enum txs_status status = TXS_OK;
     // A format that no shader can store to is drawn to instead.
-    if (job->shading == SHADING_STORE && !host_can_store(txs_format_info(job->binding.format)))
+    if (job->shading == SHADING_STORE && !host_can_store(txs_describe_format(job->binding.format)))
         job->shading = SHADING_DRAW;
     if (job->shading == SHADING_DRAW) {
         status = host_draw(host, &job->binding, rect, job->rows);

@@ -210,7 +210,7 @@ static enum txs_status gpu_read(struct rig *rig, struct txs_range range)
 
 static enum txs_status gpu_write(const struct rig *rig, const struct ref_step *step)
 {
-    const struct txs_copy *copy = &step->copy;
+    const struct txs_copy_desc *copy = &step->copy;
     bool is_inline = step->op == REF_UPLOAD;
     uint8_t *bytes =
         ref_step_data(step, is_inline ? (size_t)copy->width_el * copy->height_el : step->range.size_B);
