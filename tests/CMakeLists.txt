@@ -13,6 +13,7 @@ function(texsync_add_test name)
         target_sources(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/sanitizers.c)
     endif()
     add_test(NAME ${name} COMMAND test-${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -89,7 +89,7 @@ static enum txs_status start_machine(struct machine *machine, struct host *host,
         cache.backend = txs_gl_backend(host_gl(host));
 
     struct guest_thread *thread = machine->thread;
-    thread->needs_pump = !cache.backend->ops.enter_worker;
+    thread->needs_pump = !cache.backend->ops.enter_worker || cache.backend->flags & TXS_BACKEND_PREFERS_PUMP;
     cache.callbacks.user = machine;
     cache.callbacks.wake = wake_gpu_thread;
     status = txs_cache_create(&cache, &machine->cache);

@@ -244,6 +244,7 @@ enum txs_status txs_gl_create(const struct txs_gl_params *params, struct txs_gl 
     made->backend = make_table(made);
 
     enum txs_status status = txs_gl_choose_routes(made, ours.routes);
+    made->backend.flags = made->routes[TXS_GL_PREFER_PUMP] ? TXS_BACKEND_PREFERS_PUMP : 0;
     if (status != TXS_OK)
         txs_gl_destroy(&made);
     *gl = made;

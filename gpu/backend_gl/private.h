@@ -38,6 +38,7 @@ enum txs_gl_route_id {
     TXS_GL_COLOR_IMAGE_COPIES,
     TXS_GL_DEPTH_IMAGE_COPIES,
     TXS_GL_COMPRESSED_IMAGE_COPIES,
+    TXS_GL_PREFER_PUMP,
     TXS_GL_WORKER_SHADERS,
     TXS_GL_NATIVE_MULTISAMPLE,
     TXS_GL_ROUTE_COUNT,
@@ -173,6 +174,7 @@ struct txs_gl_fences {
     uint64_t latest;
     uint64_t passed;
     bool abandoned; // A worker has left since the numbers began, so they are those of a cache that has ended.
+    _Atomic bool has_worker;
     GLsync awaited; // By the worker, so it must not be deleted yet.
 };
 

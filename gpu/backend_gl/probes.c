@@ -198,6 +198,10 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
                         "a copy went wrong");
     case TXS_GL_COMPRESSED_IMAGE_COPIES:
         return judge_compressed_copies(lab);
+    case TXS_GL_PREFER_PUMP:
+        if (txs_gl_string_has(GL_RENDERER, "zink"))
+            return (struct verdict){true, "zink's second context may wait for ever, and so would a probe"};
+        return (struct verdict){false, "only zink's second context is known to wait on the first"};
     case TXS_GL_WORKER_SHADERS:
         if (txs_gl_string_has(GL_RENDERER, "zink"))
             return (struct verdict){false, "zink may crash on them, and so would a probe"};

@@ -28,6 +28,7 @@ static const struct {
                                  "Shaders move depth, stencil and packed 16-bit colours on the GPU"},
     [TXS_GL_DEPTH24_SHADERS] = {"depth24-shaders", "Shader transfers also take 24-bit depth"},
     [TXS_GL_CLIENT_UPLOADS] = {"client-uploads", "Uploads come from client memory, not from a pixel buffer"},
+    [TXS_GL_PREFER_PUMP] = {"prefer-pump", "A host that can pump gets no flush worker"},
     [TXS_GL_WORKER_SHADERS] = {"worker-shaders", "The worker converts by shaders, not on the CPU"},
     [TXS_GL_RESET_SCISSOR] = {"reset-scissor", "The scissor test is turned off before an image copy"},
     [TXS_GL_COLOR_IMAGE_COPIES] = {"color-image-copies", "glCopyImageSubData copies colours"},

@@ -266,7 +266,7 @@ enum txs_status txs_timeline_init(struct txs_timeline *timeline, const struct tx
     pthread_mutex_init(&timeline->lock, NULL);
     txs_condition_init(&timeline->queued);
     txs_condition_init(&timeline->finished);
-    if (!backend->ops.enter_worker)
+    if (!backend->ops.enter_worker || (backend->flags & TXS_BACKEND_PREFERS_PUMP && params->callbacks.wake))
         return TXS_OK;
 
     if (pthread_create(&timeline->worker, NULL, work, timeline))

@@ -142,9 +142,14 @@ struct txs_backend_ops {
     void (*leave_worker)(void *user);
 };
 
+enum txs_backend_flags {
+    // The worker queue may wait on the main one. A cache that has a `wake` callback then starts no worker.
+    TXS_BACKEND_PREFERS_PUMP = 1 << 0,
+};
+
 struct txs_backend {
     uint32_t struct_size;
-    uint32_t reserved;
+    uint32_t flags; // enum txs_backend_flags
     void *user;
     uint64_t memory_B; // The device's, or zero if unknown.
     struct txs_backend_ops ops;

@@ -34,7 +34,9 @@ struct txs_host_buffer {
 // All are optional. Ranges are backing addresses.
 struct txs_cache_callbacks {
     void *user;
-    // Without a worker: a thread is waiting for txs_pump. Any thread; must not call texsync.
+    // A thread is waiting for txs_pump. Set it only if you will pump; it is never called while there is a
+    // worker.
+    // Any thread; must not call texsync.
     void (*wake)(void *user);
     // texsync is about to read these bytes from guest memory. If the host's buffer cache has newer ones, it
     // stores them through the always-writable view and returns false; or it returns true with a buffer that

@@ -69,6 +69,7 @@ enum txs_status rig_start(struct rig *rig)
     params.log = log;
     params.callbacks.user = rig;
     params.callbacks.wake = wake;
+    rig->setup.one_context |= rig->gpu->backend.flags & TXS_BACKEND_PREFERS_PUMP;
     TXS_TRY(txs_cache_create(&params, &rig->cache));
     TXS_TRY(txs_set_clean_stage_policy(rig->cache, setup->policy));
     TXS_TRY(txs_space_create(rig->guest.memory, &rig->space));

@@ -70,6 +70,7 @@ struct gpu *threaded_gpu_open(struct gpu *inner, struct verdict *verdict)
     *threaded = (struct threaded){{.gpu.close = close_threaded, .submit = submit}, inner, verdict};
     command_gpu_init(&threaded->base, inner->backend.ops.enter_worker);
     threaded->base.gpu.backend.ops.describe = describe;
+    threaded->base.gpu.backend.flags = inner->backend.flags;
     threaded->base.gpu.backend.memory_B = inner->backend.memory_B;
     render_thread();
     return &threaded->base.gpu;
