@@ -37,9 +37,10 @@ static uint64_t note_write(struct txs_cache *cache, struct txs_slice *slice)
 }
 
 // All that can fail. State lock held.
-static enum txs_status prepare_taking(struct txs_cache *cache, struct txs_patch patch,
-                                      struct takings *takings)
+__attribute__((noinline)) static enum txs_status
+prepare_taking(struct txs_cache *cache, struct txs_patch patch, struct takings *takings)
 {
+    txs_group_mark_rendered(cache, patch.slice->group);
     if (!takings->count)
         txs_ownership_begin(&cache->ownership);
     TXS_TRY(TXS_PUSH(takings, (struct taking){.patch = patch}));
@@ -75,8 +76,8 @@ static void take(struct txs_cache *cache, const struct taking *taking)
 }
 
 // Carries out the takings, unless `status` says that preparing them failed. State lock held.
-static enum txs_status finish_takings(struct txs_cache *cache, struct takings *takings,
-                                      enum txs_status status)
+__attribute__((noinline)) static enum txs_status
+finish_takings(struct txs_cache *cache, struct takings *takings, enum txs_status status)
 {
     TXS_EACH (taking, takings) {
         if (status == TXS_OK)
@@ -101,17 +102,17 @@ static enum txs_status stamp_slices(struct txs_cache *cache, const struct txs_su
 {
     struct takings takings = {0};
     enum txs_status status = TXS_OK;
-    for (const struct txs_subresource *target = targets; target < targets + count; target++)
-        TXS_EACH_SLICE (slice, target)
-            if (status == TXS_OK && !is_rewrite(slice))
+    // A rewrite need not wait to see whether the rest fails: stamping it for nothing loses no byte.
+    for (const struct txs_subresource *target = targets; target < targets + count; target++) {
+        TXS_EACH_SLICE (slice, target) {
+            if (is_rewrite(slice))
+                slice->owner.whole_gen = slice->current_gen = note_write(cache, slice);
+            else if (status == TXS_OK)
                 status = prepare_taking(cache, (struct txs_patch){slice, txs_slice_rect(slice)}, &takings);
+        }
+    }
     if (status == TXS_OK && takings.count)
         status = txs_memory_commit(cache->params.memory);
-    for (const struct txs_subresource *target = targets; status == TXS_OK && target < targets + count;
-         target++)
-        TXS_EACH_SLICE (slice, target)
-            if (is_exclusive(slice))
-                slice->owner.whole_gen = slice->current_gen = note_write(cache, slice);
     return takings.items ? finish_takings(cache, &takings, status) : status;
 }
 
@@ -129,8 +130,7 @@ enum txs_status txs_stamp(struct txs_cache *cache, const struct txs_subresource 
 {
     if (are_stamped(cache, targets, count))
         return TXS_OK;
-    for (const struct txs_subresource *target = targets; target < targets + count; target++)
-        txs_group_mark_rendered(cache, target->group);
+
     txs_lock(cache);
     enum txs_status status = stamp_slices(cache, targets, count);
     txs_unlock(cache);
@@ -145,7 +145,6 @@ enum txs_status txs_patch_begin_write(struct txs_cache *cache, struct txs_patch 
 enum txs_status txs_patch_end_write(struct txs_cache *cache, struct txs_patch patch, enum txs_status status)
 {
     struct takings takings = {0};
-    txs_group_mark_rendered(cache, patch.slice->group);
     txs_lock(cache);
     if (status == TXS_OK)
         status = prepare_taking(cache, patch, &takings);
