@@ -234,12 +234,24 @@ static void send_batch(struct batch *batch)
     batch->count = 0;
 }
 
+// Whether a request may run on over the pages up to `address`, which already have its protection. An image's
+// last band alternates with padding, and would otherwise cost a request for each block.
+static bool can_extend(const struct txs_pages *pages, const struct txs_protection *request, uint64_t address)
+{
+    uint64_t at = txs_range_end(request->range);
+    if (address < at || address - at > TXS_CHUNK_B)
+        return false;
+    while (at < address && txs_pages_trap(pages, at) == request->trap)
+        at += TXS_GUEST_PAGE_B;
+    return at == address;
+}
+
 static void add_request(struct batch *batch, struct txs_range range, enum txs_trap trap)
 {
     if (batch->count) {
         struct txs_protection *last = &batch->requests[batch->count - 1];
-        if (last->trap == trap && txs_range_end(last->range) == range.address) {
-            last->range.size_B += range.size_B;
+        if (last->trap == trap && can_extend(batch->pages, last, range.address)) {
+            last->range = txs_range_between(last->range.address, txs_range_end(range));
             return;
         }
     }

@@ -76,6 +76,18 @@ Test(pages, join_requests_in_any_order_and_drop_those_undone)
     cr_expect(host.calls == 1 && host.requests == 1 && host.runs == 2);
 }
 
+Test(pages, join_requests_over_pages_that_have_their_protection)
+{
+    protect(&client, pages_at(0, 5), TXS_TRAP_WRITES);
+    for (uint32_t page = 0; page < 5; page += 2)
+        protect(&client, pages_at(page, 1), TXS_TRAP_ALL);
+    expect_pages("AwAwA.");
+    uint32_t before = host.requests;
+    protect(&client, pages_at(0, 5), TXS_TRAP_WRITES);
+    expect_pages("wwwww.");
+    cr_expect_eq(host.requests, before + 1);
+}
+
 Test(pages, open_only_as_far_as_an_access_needs)
 {
     protect(&client, pages_at(1, 2), TXS_TRAP_ALL);
