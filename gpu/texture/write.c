@@ -91,6 +91,11 @@ finish_takings(struct txs_cache *cache, struct takings *takings, enum txs_status
     return status;
 }
 
+static struct txs_slice *first_slice(const struct txs_subresource *target)
+{
+    return txs_group_slice(target->group, target->first_level, target->first_slice);
+}
+
 // Whether a write needs only its numbers: the slice owns all its bytes, unread, and its pages are watched.
 static bool is_rewrite(const struct txs_slice *slice)
 {
@@ -104,7 +109,8 @@ static enum txs_status stamp_slices(struct txs_cache *cache, const struct txs_su
     enum txs_status status = TXS_OK;
     // A rewrite need not wait to see whether the rest fails: stamping it for nothing loses no byte.
     for (const struct txs_subresource *target = targets; target < targets + count; target++) {
-        TXS_EACH_SLICE (slice, target) {
+        struct txs_slice *first = first_slice(target);
+        for (struct txs_slice *slice = first; slice < first + target->slice_count; slice++) {
             if (is_rewrite(slice))
                 slice->owner.whole_gen = slice->current_gen = note_write(cache, slice);
             else if (status == TXS_OK)
@@ -119,10 +125,12 @@ static enum txs_status stamp_slices(struct txs_cache *cache, const struct txs_su
 static bool are_stamped(const struct txs_cache *cache, const struct txs_subresource *targets, uint32_t count)
 {
     uint64_t open = txs_timeline_open(&cache->timeline);
-    for (const struct txs_subresource *target = targets; target < targets + count; target++)
-        TXS_EACH_SLICE (slice, target)
+    for (const struct txs_subresource *target = targets; target < targets + count; target++) {
+        const struct txs_slice *first = first_slice(target);
+        for (const struct txs_slice *slice = first; slice < first + target->slice_count; slice++)
             if (slice->owner.written != open || !is_exclusive(slice))
                 return false;
+    }
     return true;
 }
 

@@ -4,8 +4,8 @@
 
 #include "gpu/texture/transfer.h"
 
-// Stamps whole slices, which are up to date or about to be overwritten: after a failure, none has taken a
-// byte.
+// Stamps whole slices, of one level each, which are up to date or about to be overwritten: after a failure,
+// none has taken a byte.
 enum txs_status txs_stamp(struct txs_cache *cache, const struct txs_subresource *targets, uint32_t count);
 
 // Bracket commands that write a patch. Begin brings its slice up to date, unless `overwrites` says that they
