@@ -48,7 +48,7 @@ static bool read_shortcuts(const char *list, uint32_t *shortcuts, struct trace_e
     g_auto(GStrv) words = g_strsplit(list ? list : "", ",", 0);
     for (char **word = words; *word; word++) {
         uint32_t bit = 0;
-        if (!read_choice(*word, "shortcut", names, UINT32_MAX, &bit, error))
+        if (!read_choice(*word, "shortcut", names, &bit, error))
             return false;
         *shortcuts |= 1U << bit;
     }
@@ -64,12 +64,11 @@ static bool read_options(const struct arguments *given, struct replay_options *o
     uint32_t policy = TXS_CLEAN_STAGE_AUTO;
     uint32_t fence_style = TXS_FENCE_AT_ONCE;
     if (!read_shortcuts(given->disable, &machine->cache.disabled_shortcuts, error) ||
-        !read_choice(given->policy, "policy", policies, UINT32_MAX, &policy, error) ||
-        !read_choice(given->fences, "fence style", fence_styles, UINT32_MAX, &fence_style, error) ||
-        !read_number(given->budget, (struct number_rule){"--budget", 0, UINT64_MAX}, &machine->cache.budget_B,
-                     error) ||
-        !read_number32(given->page_size, (struct number_rule){"--page-size", TXS_GUEST_PAGE_B, 65536},
-                       &machine->page_size_B, error))
+        !read_choice(given->policy, "policy", policies, &policy, error) ||
+        !read_choice(given->fences, "fence style", fence_styles, &fence_style, error) ||
+        !read_number(given->budget, "--budget", 0, UINT64_MAX, &machine->cache.budget_B, error) ||
+        !read_number32(given->page_size, "--page-size", TXS_GUEST_PAGE_B, 65536, &machine->page_size_B,
+                       error))
         return false;
     if (machine->page_size_B & (machine->page_size_B - 1))
         return trace_fail(error, "--page-size is %u, expected a power of two", machine->page_size_B);

@@ -81,7 +81,7 @@ static bool advance(struct run *run, struct channel *channel)
 
 static void submit(struct run *run, struct statement *statement)
 {
-    if (statement->kind >= STATEMENT_DRAW) {
+    if (statement->kind >= STATEMENT_FIRST_QUEUED) {
         g_queue_push_tail(&run->channels[statement->channel].waiting, statement);
     } else {
         set_statement(run, statement);

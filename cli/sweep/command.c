@@ -189,8 +189,8 @@ int sweep_main(int argc, const char **argv)
         .timeout_s = 30,
     };
     struct trace_error error;
-    if (!read_number32(given.jobs, (struct number_rule){"--jobs", 1, 64}, &options.jobs, &error) ||
-        !read_number32(given.timeout, (struct number_rule){"--timeout", 1, 3600}, &options.timeout_s, &error))
+    if (!read_number32(given.jobs, "--jobs", 1, 64, &options.jobs, &error) ||
+        !read_number32(given.timeout, "--timeout", 1, 3600, &options.timeout_s, &error))
         return usage_error("%s", error.message);
     if (given.traces && !g_file_test(given.traces, G_FILE_TEST_IS_DIR))
         return usage_error("--traces is '%s', expected a folder", given.traces);

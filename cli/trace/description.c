@@ -1,8 +1,6 @@
 // Texture descriptions in traces, and the texels that a statement picks from one.
+#include "data.h"
 #include "words.h"
-
-#include <inttypes.h>
-#include <string.h>
 
 enum key {
     KEY_ADDRESS,
@@ -36,13 +34,12 @@ static const char *const targets[] = {
     [TXS_TARGET_3D] = "3d",
     [TXS_TARGET_CUBE] = "cube",
     [TXS_TARGET_CUBE_ARRAY] = "cube-array",
-    [TXS_TARGET_BUFFER] = "buffer",
-    NULL,
+    [TXS_TARGET_BUFFER] = NULL, // Only a header can describe one.
 };
 
 const char *trace_target_name(enum txs_target target)
 {
-    return targets[target];
+    return target == TXS_TARGET_BUFFER ? "buffer" : targets[target];
 }
 
 static void explain_impossible(void *error, enum txs_status id, const char *message)
@@ -62,21 +59,9 @@ static bool read_header(char **values, struct txs_texture_desc *desc, struct tra
         if (values[key])
             return trace_fail(error, "%s comes with tic, expected tic alone", keys[key]);
     }
-    uint64_t size_B;
-    if (!read_hex(values[KEY_TIC], "tic", &size_B, error))
-        return false;
-    if (size_B != TXS_DESCRIPTOR_SIZE_B)
-        return trace_fail(error, "tic has %" PRIu64 " bytes, expected %u", size_B, TXS_DESCRIPTOR_SIZE_B);
-    const struct txs_log log = {explain_impossible, error};
-    return txs_maxwell_decode_header((const uint8_t *)values[KEY_TIC], desc, &log) == TXS_OK;
-}
-
-bool read_format(const char *word, enum txs_format *format, struct trace_error *error)
-{
-    *format = txs_format_from_name(word);
-    return *format != TXS_FORMAT_NONE ||
-           trace_fail(error, "unknown format " WORD ", expected a name like r8g8b8a8_unorm or bc7_srgb",
-                      word);
+    uint8_t header[TXS_DESCRIPTOR_SIZE_B];
+    return read_bytes(values[KEY_TIC], "tic", header, sizeof header, error) &&
+           txs_maxwell_decode_header(header, desc, &(struct txs_log){explain_impossible, error}) == TXS_OK;
 }
 
 static bool read_size(const char *word, struct txs_texture_desc *desc, struct trace_error *error)
@@ -103,16 +88,6 @@ static bool read_block(const char *word, struct txs_texture_desc *desc, struct t
     return true;
 }
 
-bool read_swizzle(const char *word, uint8_t swizzle[4], struct trace_error *error)
-{
-    static const char sources[] = "rgba01";
-    if (word && (strlen(word) != 4 || strspn(word, "rgbaRGBA01") != 4))
-        return trace_fail(error, "swizzle is " WORD ", expected four of r, g, b, a, 0 and 1", word);
-    for (size_t i = 0; word && i < 4; i++)
-        swizzle[i] = (uint8_t)(TXS_SWIZZLE_R + (strchr(sources, g_ascii_tolower(word[i])) - sources));
-    return true;
-}
-
 // An explicit zero is refused where the library would take it for "default".
 static bool read_counts(char **values, struct txs_texture_desc *desc, struct trace_error *error)
 {
@@ -126,7 +101,7 @@ static bool read_counts(char **values, struct txs_texture_desc *desc, struct tra
         {KEY_LEVELS, 1, UINT8_MAX, .byte = &desc->levels},
         {KEY_LAYERS, 1, TXS_MAX_LAYERS, .word = &desc->layers},
         {KEY_PITCH, 1, UINT32_MAX, .word = &desc->pitch_B},
-        {KEY_SAMPLES, 1, 16, .byte = &desc->samples},
+        {KEY_SAMPLES, 1, TXS_MAX_SAMPLES, .byte = &desc->samples},
         {KEY_TILE_WIDTH, 0, TXS_MAX_BLOCK_LOG2, .byte = &desc->tile_width_log2},
         {KEY_LAYER_STRIDE, 1, UINT32_MAX, .word = &desc->layer_stride_B},
         {KEY_FIRST_LEVEL, 0, UINT8_MAX, .byte = &desc->first_level},
@@ -134,8 +109,8 @@ static bool read_counts(char **values, struct txs_texture_desc *desc, struct tra
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         uint32_t number = 0;
-        struct number_rule rule = {keys[fields[i].key], fields[i].min, fields[i].max};
-        if (!read_number32(values[fields[i].key], rule, &number, error))
+        enum key key = fields[i].key;
+        if (!read_number32(values[key], keys[key], fields[i].min, fields[i].max, &number, error))
             return false;
         if (fields[i].byte)
             *fields[i].byte = (uint8_t)number;
@@ -153,11 +128,10 @@ static bool read_fields(char **values, struct txs_texture_desc *desc, struct tra
                               "%s is missing, expected address=, format= and size=, or tic=", keys[key]);
     }
     uint32_t target = TXS_TARGET_2D;
-    if (!read_choice(values[KEY_TARGET], "target", targets, ~(1U << TXS_TARGET_BUFFER), &target, error))
+    if (!read_choice(values[KEY_TARGET], "target", targets, &target, error))
         return false;
     desc->target = target;
-    const struct number_rule address = {"address", 0, (UINT64_C(1) << TXS_ADDRESS_BITS) - 1};
-    return read_number(values[KEY_ADDRESS], address, &desc->address, error) &&
+    return read_number(values[KEY_ADDRESS], "address", 0, TXS_SPACE_B - 1, &desc->address, error) &&
            read_format(values[KEY_FORMAT], &desc->format, error) &&
            read_size(values[KEY_SIZE], desc, error) && read_block(values[KEY_BLOCK], desc, error) &&
            read_swizzle(values[KEY_SWIZZLE], desc->swizzle, error) && read_counts(values, desc, error);

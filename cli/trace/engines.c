@@ -69,8 +69,7 @@ static bool read_signed(const char *word, const char *name, int64_t max, int64_t
 {
     bool negative = word[0] == '-';
     uint64_t magnitude = 0;
-    bool read = read_number(word + negative, (struct number_rule){name, 0, (uint64_t)max + negative},
-                            &magnitude, error);
+    bool read = read_number(word + negative, name, 0, (uint64_t)max + negative, &magnitude, error);
     *number = (int64_t)(negative ? 0 - magnitude : magnitude);
     return read;
 }
@@ -95,9 +94,10 @@ bool read_engine_image(const char *word, struct txs_engine_image *image, struct 
     uint32_t numbers[6] = {0};
     int64_t pitch_B = 0;
     for (uint32_t i = 1; i < count; i++) {
-        const struct number_rule rule = {"a part of the image", 0, i > 3 ? UINT8_MAX : UINT32_MAX};
-        if (!(count == 4 && i == 3 ? read_signed(parts[i], "PITCH", INT32_MAX, &pitch_B, error)
-                                   : read_number32(parts[i], rule, &numbers[i], error)))
+        uint32_t max = i > 3 ? UINT8_MAX : UINT32_MAX;
+        if (!(count == 4 && i == 3
+                  ? read_signed(parts[i], "PITCH", INT32_MAX, &pitch_B, error)
+                  : read_number32(parts[i], "a part of the image", 0, max, &numbers[i], error)))
             return false;
     }
     *image = (struct txs_engine_image){
@@ -109,22 +109,7 @@ bool read_engine_image(const char *word, struct txs_engine_image *image, struct 
         .block_height_log2 = (uint8_t)numbers[4],
         .block_depth_log2 = (uint8_t)numbers[5],
     };
-    return read_number(parts[0], (struct number_rule){"VA", 0, UINT64_MAX}, &image->address, error);
-}
-
-static bool read_element(char **values, enum key key, uint32_t el_size_B, uint8_t *bits,
-                         struct trace_error *error)
-{
-    uint64_t size_B = 0;
-    if (!values[key])
-        return true;
-    if (!read_hex(values[key], keys[key], &size_B, error))
-        return false;
-    if (size_B != el_size_B)
-        return trace_fail(error, "%s has %zu bytes, expected a texel's %u", keys[key], (size_t)size_B,
-                          el_size_B);
-    memcpy(bits, values[key], size_B);
-    return true;
+    return read_number(parts[0], "VA", 0, UINT64_MAX, &image->address, error);
 }
 
 bool read_clear_call(char **words, const struct txs_texture_desc *desc, struct txs_clear_desc *clear,
@@ -137,14 +122,11 @@ bool read_clear_call(char **words, const struct txs_texture_desc *desc, struct t
     bool read = read_keys(words, CLEAR_NEEDS, CLEAR_TAKES, values, error) &&
                 READ_FIELDS(values, KEY_RECT, error, &clear->x_px, &clear->y_px, &clear->width_px,
                             &clear->height_px) &&
-                read_number32(values[KEY_LEVEL], (struct number_rule){"level", 0, TXS_MAX_LEVELS - 1},
-                              &target->level, error) &&
-                read_number32(values[KEY_LAYER], (struct number_rule){"layer", 0, UINT32_MAX}, &target->layer,
-                              error) &&
-                read_number32(values[KEY_LAYERS], (struct number_rule){"layers", 1, UINT32_MAX},
-                              &target->layer_count, error) &&
-                read_element(values, KEY_HEX, el_size_B, clear->bits, error) &&
-                read_element(values, KEY_KEEP, el_size_B, clear->keep, error);
+                read_number32(values[KEY_LEVEL], "level", 0, TXS_MAX_LEVELS - 1, &target->level, error) &&
+                read_number32(values[KEY_LAYER], "layer", 0, UINT32_MAX, &target->layer, error) &&
+                read_number32(values[KEY_LAYERS], "layers", 1, UINT32_MAX, &target->layer_count, error) &&
+                read_bytes(values[KEY_HEX], "hex", clear->bits, el_size_B, error) &&
+                read_bytes(values[KEY_KEEP], "keep", clear->keep, el_size_B, error);
     target->level += desc->first_level;
     return read;
 }
@@ -196,7 +178,7 @@ bool read_blit_call(char **words, struct txs_blit_desc *blit, struct trace_error
         read_position(values, KEY_ORIGIN, &blit->from_x, &blit->from_y, error) &&
         read_position(values, KEY_STEP, &blit->step_x, &blit->step_y, error) &&
         read_swizzle(values[KEY_SWIZZLE], blit->swizzle, error) &&
-        read_choice(values[KEY_FILTER], "filter", filters, UINT32_MAX, &filter, error);
+        read_choice(values[KEY_FILTER], "filter", filters, &filter, error);
     blit->bilinear = filter;
     return read;
 }

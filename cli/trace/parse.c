@@ -1,4 +1,5 @@
 // The grammar of a trace, and the checks that need no driver.
+#include "data.h"
 #include "engines.h"
 
 #include <inttypes.h>
@@ -54,20 +55,19 @@ static void *keep(struct parser *parser, void *allocation)
 static bool number64(struct parser *parser, const char *word, const char *name, uint64_t min, uint64_t max,
                      uint64_t *number)
 {
-    return read_number(word, (struct number_rule){name, min, max}, number, parser->error);
+    return read_number(word, name, min, max, number, parser->error);
 }
 
 static bool number32(struct parser *parser, const char *word, const char *name, uint32_t max,
                      uint32_t *number)
 {
-    return read_number32(word, (struct number_rule){name, 0, max}, number, parser->error);
+    return read_number32(word, name, 0, max, number, parser->error);
 }
 
 // Reads an address at which the statement's size fits into guest memory, or into an address space.
-static bool read_address(struct parser *parser, const char *word, bool gpu)
+static bool read_address(struct parser *parser, const char *word, bool gpu, uint64_t *address)
 {
-    struct statement *statement = &parser->statement;
-    uint64_t *address = gpu ? &statement->gpu_address : &statement->address;
+    const struct statement *statement = &parser->statement;
     uint64_t end = gpu ? TXS_SPACE_B : parser->trace->memory_B;
     if (!number64(parser, word, gpu ? "VA" : "PA", 0, UINT64_MAX, address))
         return false;
@@ -75,52 +75,6 @@ static bool read_address(struct parser *parser, const char *word, bool gpu)
            trace_fail(parser->error,
                       "0x%" PRIx64 " bytes at 0x%" PRIx64 " leave %s, expected them to end by 0x%" PRIx64,
                       statement->size_B, *address, gpu ? "the address space" : "guest memory", end);
-}
-
-bool fit_data(const struct statement *statement, struct trace_error *error)
-{
-    if (statement->size_B > TRACE_MAX_DATA_B)
-        return trace_fail(error, "the data takes %" PRIu64 " bytes, expected at most %" PRIu64,
-                          statement->size_B, TRACE_MAX_DATA_B);
-    if (statement->data.kind == DATA_HEX && statement->data.number != statement->size_B)
-        return trace_fail(error, "hex has %" PRIu64 " bytes, expected %" PRIu64, statement->data.number,
-                          statement->size_B);
-    return true;
-}
-
-static bool read_hash(struct parser *parser, char *word)
-{
-    uint64_t size_B = 0;
-    uint64_t big_endian;
-    if (!read_hex(word, "xxh3", &size_B, parser->error))
-        return false;
-    if (size_B != sizeof big_endian)
-        return trace_fail(parser->error, "xxh3 has %" PRIu64 " hex digits, expected 16", 2 * size_B);
-    memcpy(&big_endian, word, sizeof big_endian);
-    parser->statement.data.number = GUINT64_FROM_BE(big_endian);
-    return true;
-}
-
-static bool read_data(struct parser *parser, uint32_t allowed)
-{
-    struct data *data = &parser->statement.data;
-    char *word = NULL;
-    uint32_t count = 0;
-    for (enum key key = KEY_HEX; key <= KEY_XXH3; key++) {
-        if (parser->values[key]) {
-            data->kind = DATA_HEX + (key - KEY_HEX);
-            data->text = word = parser->values[key];
-            count++;
-        }
-    }
-    if (count != 1)
-        return trace_fail(parser->error, "the data is given %u times, expected one of hex=, file=, seed=%s",
-                          count, allowed & 1U << KEY_XXH3 ? ", xxh3=" : "");
-    if (data->kind == DATA_HEX)
-        return read_hex(word, "hex", &data->number, parser->error);
-    if (data->kind == DATA_SEED)
-        return number64(parser, word, "seed", 0, UINT64_MAX, &data->number);
-    return data->kind == DATA_FILE || read_hash(parser, word);
 }
 
 static bool read_memory(struct parser *parser)
@@ -160,9 +114,9 @@ static bool read_mapping(struct parser *parser)
     bool maps = statement->kind == STATEMENT_MAP;
     uint32_t kind = TXS_KIND_BLOCK_LINEAR;
     if (!number64(parser, parser->words[maps ? 2 : 1], "SIZE", 1, TXS_SPACE_B, &statement->size_B) ||
-        !read_address(parser, parser->words[0], true) ||
-        (maps && !read_address(parser, parser->words[1], false)) ||
-        !read_choice(parser->values[KEY_KIND], "kind", kinds, UINT32_MAX, &kind, parser->error))
+        !read_address(parser, parser->words[0], true, &statement->gpu_address) ||
+        (maps && !read_address(parser, parser->words[1], false, &statement->address)) ||
+        !read_choice(parser->values[KEY_KIND], "kind", kinds, &kind, parser->error))
         return false;
     statement->page_kind = kind;
     const uint64_t numbers[] = {statement->gpu_address, statement->address, statement->size_B};
@@ -174,16 +128,17 @@ static bool read_mapping(struct parser *parser)
     return true;
 }
 
-static bool read_extent(struct parser *parser)
-{
-    struct statement *statement = &parser->statement;
-    return number64(parser, parser->words[1], "SIZE", 0, UINT64_MAX, &statement->size_B) &&
-           read_address(parser, parser->words[0], statement->kind >= STATEMENT_DRAW);
-}
-
 static bool read_range(struct parser *parser)
 {
-    return read_extent(parser) && fit_data(&parser->statement, parser->error);
+    struct statement *statement = &parser->statement;
+    bool gpu = statement->kind >= STATEMENT_FIRST_QUEUED;
+    return number64(parser, parser->words[1], "SIZE", 0, UINT64_MAX, &statement->size_B) &&
+           read_address(parser, parser->words[0], gpu, gpu ? &statement->gpu_address : &statement->address);
+}
+
+static bool read_access(struct parser *parser)
+{
+    return read_range(parser) && fit_data(&parser->statement, parser->error);
 }
 
 static bool read_syncpoint(struct parser *parser)
@@ -195,7 +150,7 @@ static bool read_syncpoint(struct parser *parser)
 static bool read_poll(struct parser *parser)
 {
     parser->statement.size_B = sizeof(uint32_t);
-    return read_address(parser, parser->words[0], false) &&
+    return read_address(parser, parser->words[0], false, &parser->statement.address) &&
            number32(parser, parser->words[1], "VALUE", UINT32_MAX, &parser->statement.value);
 }
 
@@ -231,12 +186,13 @@ static bool read_texels(struct parser *parser)
         !number32(parser, values[KEY_LAYER], "layer", TXS_MAX_SIZE_PX - 1, &statement->rect.layer) ||
         !number32(parser, values[KEY_TOLERANCE], "tolerance", UINT8_MAX, &statement->value) ||
         !read_rect(values[KEY_RECT], &statement->rect, parser->error) ||
-        !read_choice(values[KEY_HINT], "hint", hints, UINT32_MAX, &hint, parser->error))
+        !read_choice(values[KEY_HINT], "hint", hints, &hint, parser->error))
         return false;
     statement->partial = values[KEY_RECT] || values[KEY_HINT];
     statement->name = parser->words[0];
 
-    if (statement->name[0] == '@' && statement->kind >= STATEMENT_SAMPLE)
+    bool samples = statement->kind == STATEMENT_SAMPLE || statement->kind == STATEMENT_SAMPLE_RGBA8;
+    if (samples && statement->name[0] == '@')
         return number32(parser, statement->name + 1, "the pool entry", UINT32_MAX, &statement->id);
     return read_name(parser) && trace_fit_texels(statement, statement->desc, parser->error);
 }
@@ -267,10 +223,10 @@ static bool read_call(struct parser *parser)
         return read_blit_call(words, &call->blit, parser->error);
     case STATEMENT_UPLOAD:
         return read_upload(parser, &call->image);
-    default:
-        return number64(parser, words[0], "FROM", 0, UINT64_MAX, &call->from) &&
-               number64(parser, words[1], "TO", 0, UINT64_MAX, &statement->gpu_address) &&
-               number64(parser, words[2], "SIZE", 0, TXS_MAX_COPY_B, &statement->size_B);
+    default: // STATEMENT_COPY_LINEAR
+        return number64(parser, words[2], "SIZE", 0, TXS_MAX_COPY_B, &statement->size_B) &&
+               read_address(parser, words[0], true, &call->from) &&
+               read_address(parser, words[1], true, &statement->gpu_address);
     }
 }
 
@@ -282,7 +238,7 @@ static bool read_methods(struct parser *parser)
     };
     struct txs_methods *methods = &parser->statement.methods;
     uint32_t class = 0;
-    if (!read_choice(parser->words[0], "class", names, UINT32_MAX, &class, parser->error) ||
+    if (!read_choice(parser->words[0], "class", names, &class, parser->error) ||
         !number32(parser, parser->words[1], "OFFSET", METHOD_SPACE_B - 4, &methods->offset_B))
         return false;
     if (methods->offset_B % 4)
@@ -308,7 +264,7 @@ static bool read_methods(struct parser *parser)
 
 static const struct form {
     const char *keyword;
-    const char *operands;
+    const char *operands; // Each after a blank, by which they are counted.
     bool (*read)(struct parser *parser);
     uint32_t keys;
     bool needs_memory;
@@ -318,24 +274,24 @@ static const struct form {
     [STATEMENT_CHANNEL] = {"channel", " N", read_channel, 1 << KEY_SPACE, false},
     [STATEMENT_MAP] = {"map", " VA PA SIZE", read_mapping, 1 << KEY_KIND, true},
     [STATEMENT_UNMAP] = {"unmap", " VA SIZE", read_mapping, 0, true},
-    [STATEMENT_WRITE] = {"write", " PA SIZE", read_range, GIVES_DATA, true},
-    [STATEMENT_EXPECT] = {"expect", " PA SIZE", read_range, CHECKS_DATA, true},
-    [STATEMENT_TOUCH] = {"touch", " PA SIZE", read_range, 0, true},
+    [STATEMENT_WRITE] = {"write", " PA SIZE", read_access, GIVES_DATA, true},
+    [STATEMENT_EXPECT] = {"expect", " PA SIZE", read_access, CHECKS_DATA, true},
+    [STATEMENT_TOUCH] = {"touch", " PA SIZE", read_access, 0, true},
     [STATEMENT_WAIT] = {"wait", " ID VALUE", read_syncpoint, 0, false},
     [STATEMENT_POLL] = {"poll", " PA VALUE", read_poll, 0, true},
-    [STATEMENT_HOST_WRITE] = {"host-write", " PA SIZE", read_range, GIVES_DATA, true},
-    [STATEMENT_HOST_EXPECT] = {"host-expect", " PA SIZE", read_range, CHECKS_DATA, true},
-    [STATEMENT_INVALIDATE] = {"invalidate", " PA SIZE", read_extent, 0, true},
+    [STATEMENT_HOST_WRITE] = {"host-write", " PA SIZE", read_access, GIVES_DATA, true},
+    [STATEMENT_HOST_EXPECT] = {"host-expect", " PA SIZE", read_access, CHECKS_DATA, true},
+    [STATEMENT_INVALIDATE] = {"invalidate", " PA SIZE", read_range, 0, true},
     [STATEMENT_FRAME] = {"frame", "", NULL, 0, false},
-    [STATEMENT_FLUSH] = {"flush", " PA SIZE", read_extent, 0, true},
+    [STATEMENT_FLUSH] = {"flush", " PA SIZE", read_range, 0, true},
     [STATEMENT_FLUSH_ALL] = {"flush-all", "", NULL, 0, false},
     [STATEMENT_DRAW] = {"draw", " NAME", read_texels, PICKS_TEXELS | GIVES_DATA | 1 << KEY_HINT, true},
     [STATEMENT_STORE] = {"store", " NAME", read_texels, PICKS_TEXELS | GIVES_DATA | 1 << KEY_HINT, true},
     [STATEMENT_SAMPLE] = {"sample", " NAME", read_texels, PICKS_TEXELS | CHECKS_DATA, true},
     [STATEMENT_SAMPLE_RGBA8] = {"sample-rgba8", " NAME", read_texels,
                                 PICKS_TEXELS | CHECKS_DATA | 1 << KEY_TOLERANCE, true},
-    [STATEMENT_GPU_WRITE] = {"gpu-write", " VA SIZE", read_range, GIVES_DATA, true},
-    [STATEMENT_GPU_EXPECT] = {"gpu-expect", " VA SIZE", read_range, CHECKS_DATA, true},
+    [STATEMENT_GPU_WRITE] = {"gpu-write", " VA SIZE", read_access, GIVES_DATA, true},
+    [STATEMENT_GPU_EXPECT] = {"gpu-expect", " VA SIZE", read_access, CHECKS_DATA, true},
     [STATEMENT_BIND] = {"bind", " NAME", read_name, 0, true},
     [STATEMENT_CLEAR] = {"clear", " NAME", read_call, OWN_WORDS, true},
     [STATEMENT_COPY] = {"copy", " FROM TO", read_call, OWN_WORDS, true},
@@ -359,7 +315,7 @@ static bool read_keyword(const char *word, uint32_t *kind, struct trace_error *e
     const char *keywords[STATEMENT_KIND_COUNT + 1] = {0};
     for (size_t i = 0; i < STATEMENT_KIND_COUNT; i++)
         keywords[i] = forms[i].keyword;
-    return read_choice(word, "statement", keywords, UINT32_MAX, kind, error);
+    return read_choice(word, "statement", keywords, kind, error);
 }
 
 static bool read_operands(struct parser *parser, const struct form *form)
@@ -375,7 +331,8 @@ static bool read_operands(struct parser *parser, const struct form *form)
         return true;
     memset(parser->values, 0, sizeof parser->values);
     return read_pairs(rest, keys, form->keys, parser->values, parser->error) &&
-           (!(form->keys & GIVES_DATA) || read_data(parser, form->keys));
+           (!(form->keys & GIVES_DATA) || read_data(&parser->values[KEY_HEX], form->keys & 1 << KEY_XXH3,
+                                                    &parser->statement.data, parser->error));
 }
 
 static bool read_statement(struct parser *parser, char **words)
@@ -427,7 +384,8 @@ static size_t line_ending_B(const char *text)
     return text[0] == '\r' && text[1] == '\n' ? 2 : 1;
 }
 
-// Ahead of parsing, which takes many times the memory of a short statement's text. The version is none.
+// Done first, since a parsed statement can take many times the memory of its text. The version's line is
+// not counted.
 static bool count_statements(const char *text, const char *end, struct trace_error *error)
 {
     for (uint32_t line = 1, count = 0; text < end; line++, text += line_ending_B(text)) {

@@ -32,7 +32,8 @@ enum statement_kind {
     STATEMENT_FLUSH,
     STATEMENT_FLUSH_ALL,
     // From here on, statements belong to a channel's command stream, and queue behind a blocked acquire.
-    STATEMENT_DRAW,
+    STATEMENT_FIRST_QUEUED,
+    STATEMENT_DRAW = STATEMENT_FIRST_QUEUED,
     STATEMENT_STORE,
     STATEMENT_SAMPLE,
     STATEMENT_SAMPLE_RGBA8,

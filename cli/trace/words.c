@@ -28,24 +28,26 @@ static const char *scan_number(const char *text, uint64_t *number)
     return text == digits ? NULL : text;
 }
 
-bool read_number(const char *word, struct number_rule rule, uint64_t *number, struct trace_error *error)
+bool read_number(const char *word, const char *name, uint64_t min, uint64_t max, uint64_t *number,
+                 struct trace_error *error)
 {
     if (!word)
         return true;
     const char *end = scan_number(word, number);
-    if (end && !*end && *number >= rule.min && *number <= rule.max)
+    if (end && !*end && *number >= min && *number <= max)
         return true;
     return trace_fail(error,
-                      rule.max > TXS_MAX_SIZE_PX
+                      max > TXS_MAX_SIZE_PX
                           ? "%s is " WORD ", expected a number from %" PRIu64 " to 0x%" PRIx64
                           : "%s is " WORD ", expected a number from %" PRIu64 " to %" PRIu64,
-                      rule.name, word, rule.min, rule.max);
+                      name, word, min, max);
 }
 
-bool read_number32(const char *word, struct number_rule rule, uint32_t *number, struct trace_error *error)
+bool read_number32(const char *word, const char *name, uint32_t min, uint32_t max, uint32_t *number,
+                   struct trace_error *error)
 {
     uint64_t wide = *number;
-    bool read = read_number(word, rule, &wide, error);
+    bool read = read_number(word, name, min, max, &wide, error);
     *number = (uint32_t)wide;
     return read;
 }
@@ -64,44 +66,57 @@ uint32_t read_numbers(const char *word, char separator, uint32_t *numbers, uint3
     return 0;
 }
 
-bool read_hex(char *word, const char *key, uint64_t *size_B, struct trace_error *error)
+bool read_hex(char *word, const char *name, uint64_t *size_B, struct trace_error *error)
 {
     size_t length = strspn(word, "0123456789abcdefABCDEF");
     if (word[length])
-        return trace_fail(error, "%s has " WORD " after %zu digits, expected only hex digits", key,
+        return trace_fail(error, "%s has " WORD " after %zu digits, expected only hex digits", name,
                           word + length, length);
     if (length % 2)
-        return trace_fail(error, "%s has %zu hex digits, expected two for each byte", key, length);
+        return trace_fail(error, "%s has %zu hex digits, expected two for each byte", name, length);
     *size_B = length / 2;
     for (size_t i = 0; i < length / 2; i++)
         word[i] = (char)(g_ascii_xdigit_value(word[2 * i]) * 16 + g_ascii_xdigit_value(word[2 * i + 1]));
     return true;
 }
 
-static bool is_allowed(uint32_t allowed, uint32_t index)
+bool read_bytes(char *word, const char *name, void *bytes, size_t size_B, struct trace_error *error)
 {
-    return index >= 32 || allowed >> index & 1;
-}
-
-bool read_choice(const char *word, const char *what, const char *const *names, uint32_t allowed,
-                 uint32_t *index, struct trace_error *error)
-{
+    uint64_t found_B = 0;
     if (!word)
         return true;
-    for (*index = 0; names[*index]; ++*index) {
-        if (is_allowed(allowed, *index) && !g_ascii_strcasecmp(word, names[*index]))
+    if (!read_hex(word, name, &found_B, error))
+        return false;
+    if (found_B != size_B)
+        return trace_fail(error, "%s has %" PRIu64 " hex digits, expected %zu", name, 2 * found_B,
+                          2 * size_B);
+    memcpy(bytes, word, size_B);
+    return true;
+}
+
+static bool find_choice(const char *word, const char *name, const char *const *choices, uint64_t allowed,
+                        uint32_t *index, struct trace_error *error)
+{
+    for (*index = 0; choices[*index]; ++*index) {
+        if (allowed >> *index & 1 && !g_ascii_strcasecmp(word, choices[*index]))
             return true;
     }
-    trace_fail(error, "unknown %s " WORD ", expected one of", what, word);
+    trace_fail(error, "unknown %s " WORD ", expected one of", name, word);
     const char *separator = ": ";
-    for (uint32_t i = 0; names[i]; i++) {
-        if (is_allowed(allowed, i)) {
+    for (uint32_t i = 0; choices[i]; i++) {
+        if (allowed >> i & 1) {
             g_strlcat(error->message, separator, sizeof error->message);
-            g_strlcat(error->message, names[i], sizeof error->message);
+            g_strlcat(error->message, choices[i], sizeof error->message);
             separator = ", ";
         }
     }
     return false;
+}
+
+bool read_choice(const char *word, const char *name, const char *const *choices, uint32_t *index,
+                 struct trace_error *error)
+{
+    return !word || find_choice(word, name, choices, UINT64_MAX, index, error);
 }
 
 bool read_pairs(char **words, const char *const *keys, uint32_t allowed, char **values,
@@ -114,7 +129,7 @@ bool read_pairs(char **words, const char *const *keys, uint32_t allowed, char **
                               allowed ? "KEY=VALUE, with no blanks in it" : "the end of the line");
         *equals = '\0';
         uint32_t key = 0;
-        if (!read_choice(*words, "key", keys, allowed, &key, error))
+        if (!find_choice(*words, "key", keys, allowed, &key, error))
             return false;
         if (values[key])
             return trace_fail(error, "%s is given twice, expected it once", keys[key]);
@@ -125,14 +140,20 @@ bool read_pairs(char **words, const char *const *keys, uint32_t allowed, char **
     return true;
 }
 
-void trace_seed_bytes(uint8_t *bytes, size_t size_B, uint64_t seed)
+bool read_format(const char *word, enum txs_format *format, struct trace_error *error)
 {
-    // SplitMix64, by Steele, Lea and Flood.
-    for (size_t at = 0; at < size_B; at += sizeof seed) {
-        seed += UINT64_C(0x9e3779b97f4a7c15);
-        uint64_t mixed = (seed ^ seed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-        mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
-        mixed = GUINT64_TO_LE(mixed ^ mixed >> 31);
-        memcpy(bytes + at, &mixed, MIN(sizeof mixed, size_B - at));
-    }
+    *format = txs_format_from_name(word);
+    return *format != TXS_FORMAT_NONE ||
+           trace_fail(error, "unknown format " WORD ", expected a name like r8g8b8a8_unorm or bc7_srgb",
+                      word);
+}
+
+bool read_swizzle(const char *word, uint8_t swizzle[4], struct trace_error *error)
+{
+    static const char sources[] = "rgba01";
+    if (word && (strlen(word) != 4 || strspn(word, "rgbaRGBA01") != 4))
+        return trace_fail(error, "swizzle is " WORD ", expected four of r, g, b, a, 0 and 1", word);
+    for (size_t i = 0; word && i < 4; i++)
+        swizzle[i] = (uint8_t)(TXS_SWIZZLE_R + (strchr(sources, g_ascii_tolower(word[i])) - sources));
+    return true;
 }
