@@ -31,7 +31,8 @@ void host_close(struct host **host);
 struct txs_gl *host_gl(const struct host *host);
 
 // Thread: any but the GPU thread, while no machine exists. Takes or releases the second, shared context.
-bool host_bind_shared_context(struct host *host, bool bind);
+// It suits txs_gl_params.bind_worker_context.
+bool host_bind_shared_context(void *host, bool bind);
 
 // Texels of a binding. Level and layer count from the binding's own. In a multisampled texture each sample
 // is a texel, placed as in guest memory.

@@ -3,32 +3,26 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    DEPTH,
-    STENCIL
-};
-
-static const struct transfer {
+struct transfer {
     uint32_t el_size_B;
     GLenum internal_format;
     GLenum format;
     GLenum type;
-} word_transfers[] =
-    {
-        {1, GL_R8UI, GL_RED_INTEGER, GL_UNSIGNED_BYTE},
-        {2, GL_R16UI, GL_RED_INTEGER, GL_UNSIGNED_SHORT},
-        {4, GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT},
-        {8, GL_RG32UI, GL_RG_INTEGER, GL_UNSIGNED_INT},
-        {12, GL_RGB32UI, GL_RGB_INTEGER, GL_UNSIGNED_INT},
-        {16, GL_RGBA32UI, GL_RGBA_INTEGER, GL_UNSIGNED_INT},
-},
-  depth_transfers[] = {
-      {1, GL_STENCIL_INDEX8, GL_STENCIL_INDEX, GL_UNSIGNED_BYTE},
-      {2, GL_DEPTH_COMPONENT16, GL_DEPTH_COMPONENT, GL_UNSIGNED_SHORT},
-      {4, GL_DEPTH24_STENCIL8, GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8},
-      {4, GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT},
-      {4, GL_DEPTH_COMPONENT32F_NV, GL_DEPTH_COMPONENT, GL_FLOAT},
-      {8, GL_DEPTH32F_STENCIL8, GL_DEPTH_STENCIL, GL_FLOAT_32_UNSIGNED_INT_24_8_REV},
+};
+
+static const struct transfer word_transfers[] = {
+    {1, GL_R8UI, GL_RED_INTEGER, GL_UNSIGNED_BYTE},    {2, GL_R16UI, GL_RED_INTEGER, GL_UNSIGNED_SHORT},
+    {4, GL_R32UI, GL_RED_INTEGER, GL_UNSIGNED_INT},    {8, GL_RG32UI, GL_RG_INTEGER, GL_UNSIGNED_INT},
+    {12, GL_RGB32UI, GL_RGB_INTEGER, GL_UNSIGNED_INT}, {16, GL_RGBA32UI, GL_RGBA_INTEGER, GL_UNSIGNED_INT},
+};
+
+static const struct transfer depth_transfers[] = {
+    {1, GL_STENCIL_INDEX8, GL_STENCIL_INDEX, GL_UNSIGNED_BYTE},
+    {2, GL_DEPTH_COMPONENT16, GL_DEPTH_COMPONENT, GL_UNSIGNED_SHORT},
+    {4, GL_DEPTH24_STENCIL8, GL_DEPTH_STENCIL, GL_UNSIGNED_INT_24_8},
+    {4, GL_DEPTH_COMPONENT32F, GL_DEPTH_COMPONENT, GL_FLOAT},
+    {4, GL_DEPTH_COMPONENT32F_NV, GL_DEPTH_COMPONENT, GL_FLOAT},
+    {8, GL_DEPTH32F_STENCIL8, GL_DEPTH_STENCIL, GL_FLOAT_32_UNSIGNED_INT_24_8_REV},
 };
 
 static bool has_integer_view(const struct txs_format_info *format)
@@ -143,7 +137,8 @@ void codec_pack_transfer(const struct codec *codec, const uint8_t *element, uint
 
 void codec_pack_depth24(const struct codec *codec, uint32_t transfer, uint8_t *element)
 {
-    uint32_t bits = transfer >> 8 << codec->channels[DEPTH].shift | (transfer & UINT8_MAX)
-                                                                        << codec->channels[STENCIL].shift;
+    uint32_t depth = transfer >> 8;
+    uint32_t stencil = transfer & UINT8_MAX;
+    uint32_t bits = depth << codec->channels[DEPTH].shift | stencil << codec->channels[STENCIL].shift;
     memcpy(element, &bits, sizeof bits);
 }

@@ -10,6 +10,12 @@ enum codec_kind {
     CODEC_DEPTH_STENCIL,
 };
 
+// The channels of a depth-stencil format.
+enum {
+    DEPTH,
+    STENCIL,
+};
+
 struct codec {
     enum codec_kind kind;
     uint32_t el_size_B;
@@ -17,7 +23,7 @@ struct codec {
     GLenum internal_format;
     GLenum transfer_format;
     GLenum transfer_type;
-    // Where each of GL's channels lies in an element. Depth and stencil are the first two.
+    // Where each of GL's channels lies in an element.
     struct txs_component channels[4];
     bool float_depth;
 };

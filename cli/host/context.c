@@ -69,14 +69,10 @@ static bool open_main_context(struct host *host)
     return false;
 }
 
-bool host_bind_shared_context(struct host *host, bool bind)
+bool host_bind_shared_context(void *host, bool bind)
 {
-    return host->shared.gl && SDL_GL_MakeCurrent(host->shared.window, bind ? host->shared.gl : NULL) == 0;
-}
-
-static bool bind_worker_context(void *host, bool bind)
-{
-    return host_bind_shared_context(host, bind);
+    const struct context *shared = &((struct host *)host)->shared;
+    return shared->gl && SDL_GL_MakeCurrent(shared->window, bind ? shared->gl : NULL) == 0;
 }
 
 static void log_to_stderr(void *user, enum txs_status id, const char *message)
@@ -93,7 +89,7 @@ static enum txs_status start_backend(struct host *host, const struct host_params
     const struct txs_gl_params backend = {
         .struct_size = sizeof backend,
         .user = host,
-        .bind_worker_context = host->shared.gl ? bind_worker_context : NULL,
+        .bind_worker_context = host->shared.gl ? host_bind_shared_context : NULL,
         .routes = params->routes,
         .log = host->log,
     };

@@ -63,6 +63,8 @@ static void byte_route(struct job *job)
     upload(job);
 }
 
+#define RGBA8 TXS_FORMAT_R8G8B8A8_UNORM
+
 static const struct timing {
     const char *name;
     void (*work)(struct job *job);
@@ -71,25 +73,10 @@ static const struct timing {
     uint32_t height_px;
     const char *rivals[MAX_RIVALS];
 } timings[] = {
-    {"readback-16-kib",
-     download,
-     TXS_FORMAT_R8G8B8A8_UNORM,
-     64,
-     64,
-     {"no-client-readback", "client-readback"}},
-    {"readback-8-mib",
-     download,
-     TXS_FORMAT_R8G8B8A8_UNORM,
-     2048,
-     1024,
-     {"no-client-readback", "client-readback"}},
-    {"image-copy",
-     copy,
-     TXS_FORMAT_R8G8B8A8_UNORM,
-     1024,
-     1024,
-     {"color-image-copies", "no-color-image-copies"}},
-    {"byte-route", byte_route, TXS_FORMAT_R8G8B8A8_UNORM, 1024, 1024, {"device-route", "no-device-route"}},
+    {"readback-16-kib", download, RGBA8, 64, 64, {"no-client-readback", "client-readback"}},
+    {"readback-8-mib", download, RGBA8, 2048, 1024, {"no-client-readback", "client-readback"}},
+    {"image-copy", copy, RGBA8, 1024, 1024, {"color-image-copies", "no-color-image-copies"}},
+    {"byte-route", byte_route, RGBA8, 1024, 1024, {"device-route", "no-device-route"}},
     {"astc-upload",
      upload,
      TXS_FORMAT_ASTC_4X4_UNORM,
@@ -101,11 +88,6 @@ static const struct timing {
 const char *timing_name(uint32_t index)
 {
     return index < G_N_ELEMENTS(timings) ? timings[index].name : NULL;
-}
-
-static bool bind_shared_context(void *host, bool bind)
-{
-    return host_bind_shared_context(host, bind);
 }
 
 struct race {
@@ -162,7 +144,8 @@ void run_timing(struct host *host, const struct report *driver, uint32_t index, 
         if (!strcmp(routes, "native-astc") && !GLEW_KHR_texture_compression_astc_ldr)
             continue;
         const struct txs_gl_params params = {sizeof params, .user = host, .routes = routes,
-                                             .bind_worker_context = has_worker ? bind_shared_context : NULL};
+                                             .bind_worker_context =
+                                                 has_worker ? host_bind_shared_context : NULL};
         // A route that the backend has turned down may well fail.
         struct result attempt = {g_strdup(result->name), .verdict = VERDICT_PASSED};
         struct txs_gl *gl;
