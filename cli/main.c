@@ -1,8 +1,6 @@
 // The texsync command: picks a subcommand, and reads options for it.
 #include "commands.h"
-#include "host.h"
 
-#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -26,7 +26,7 @@ static struct footprint find_footprint(const struct txs_texture_desc *desc, stru
     const struct txs_format_info *format = txs_describe_format(desc->format);
     struct txs_layout layout;
     txs_layout_init(&layout, desc, NULL);
-    uint32_t level = layout.desc.first_level + rect.level;
+    uint32_t level = desc->first_level + rect.level;
     uint32_t x_el = rect.x_el / format->block_width_px;
     uint32_t y_el = rect.y_el / format->block_height_px;
     uint32_t last_x_el = (rect.x_el + rect.width_el - 1) / format->block_width_px;

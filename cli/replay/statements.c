@@ -85,11 +85,11 @@ static void guest_poll(void *user)
 {
     struct guest_job *job = user;
     int64_t deadline_us = g_get_monotonic_time() + (job->may_wait ? POLL_TIMEOUT_US : 0);
-    for (guest_access(job); job->status == TXS_OK && g_get_monotonic_time() < deadline_us;
-         guest_access(job)) {
-        if (!memcmp(job->bytes, &job->statement->value, sizeof job->statement->value))
-            return;
+    guest_access(job);
+    while (job->status == TXS_OK && memcmp(job->bytes, &job->statement->value, sizeof(uint32_t)) != 0 &&
+           g_get_monotonic_time() < deadline_us) {
         g_usleep(POLL_INTERVAL_US);
+        guest_access(job);
     }
 }
 
@@ -191,11 +191,9 @@ static bool run_draw(struct run *run)
     g_autofree uint8_t *bits = prepare_bytes(run, true);
     if (!bits)
         return false;
-    struct txs_layout layout;
-    txs_layout_init(&layout, statement->desc, NULL);
     const struct txs_attachment attachment = {
         .desc = *statement->desc,
-        .level = layout.desc.first_level + statement->rect.level,
+        .level = statement->desc->first_level + statement->rect.level,
         .layer = statement->rect.layer,
         .layer_count = 1,
         .flags = statement->partial ? 0 : TXS_ATTACHMENT_OVERWRITES,

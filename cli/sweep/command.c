@@ -1,5 +1,6 @@
 // texsync sweep: its options, and its output files.
 #include "cases.h"
+#include "replay/replay.h"
 #include "trace/words.h"
 
 #include <SDL_filesystem.h>
@@ -62,28 +63,45 @@ static GString *report_to_json_text(const struct report *report)
     return text;
 }
 
-// Without a report it only tries the paths, and leaves their contents, so that a typing error costs no sweep.
-static bool write_outputs(const struct arguments *given, const struct report *report)
+// Done first, so that a typing error costs no sweep. It leaves the file as it is.
+static bool check_output(const char *path)
 {
-    const struct {
-        const char *path;
-        GString *(*render)(const struct report *report);
-    } outputs[] = {
-        {given->json, report_to_json_text}, {given->junit, report_to_junit}, {given->html, report_to_html}};
-    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
-        const char *path = outputs[i].path;
-        if (!path)
+    g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
+    if (!path || (g_file_test(folder, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_DIR)))
+        return true;
+    usage_error("cannot write %s, expected a file in a folder that exists", path);
+    return false;
+}
+
+static bool write_output(const char *path, GString *(*render)(const struct report *report),
+                         const struct report *report)
+{
+    g_autoptr(GString) text = path ? render(report) : NULL;
+    g_autoptr(GError) error = NULL;
+    if (!path || write_file(path, text->str, text->len, &error))
+        return true;
+    usage_error("cannot write %s: %s", path, error->message);
+    return false;
+}
+
+// A malformed trace says nothing of texsync or the driver, so it must not get a verdict.
+static bool check_traces(const GArray *cases)
+{
+    bool well_formed = true;
+    for (uint32_t i = 0; i < cases->len; i++) {
+        if (CASE(cases, i)->kind != CASE_TRACE)
             continue;
-        g_autofree char *folder = g_path_get_dirname(path);
-        g_autoptr(GString) text = report ? outputs[i].render(report) : NULL;
-        g_autoptr(GError) error = NULL;
-        if (text ? !write_file(path, text->str, text->len, &error)
-                 : !g_file_test(folder, G_FILE_TEST_IS_DIR)) {
-            usage_error("cannot write %s: %s", path, error ? error->message : "its folder does not exist");
-            return false;
-        }
+        struct trace *trace = replay_load(CASE(cases, i)->path, &(struct replay_options){0});
+        well_formed &= trace != NULL;
+        trace_free(trace);
     }
-    return true;
+    return well_formed;
+}
+
+static bool has_traces(const char *folder)
+{
+    g_autoptr(GArray) cases = list_cases((char *[]){"trace", NULL}, folder);
+    return cases->len > 0;
 }
 
 static int compare(char **paths, const struct arguments *given)
@@ -138,14 +156,18 @@ static int sweep(const struct arguments *given, const struct sweep_options *opti
         puts(CASE(cases, i)->name);
     if (given->list)
         return EXIT_PASSED;
-    if (!write_outputs(given, NULL))
+    if (!check_output(given->json) || !check_output(given->junit) || !check_output(given->html) ||
+        !check_traces(cases))
         return EXIT_BAD_INPUT;
 
     struct report *report;
     enum exit_status status = run_children(cases, options, &report);
-    if (report)
-        report_print(report);
-    if (report && !write_outputs(given, report))
+    if (!report)
+        return (int)status;
+    report_print(report);
+    if (!write_output(given->json, report_to_json_text, report) ||
+        !write_output(given->junit, report_to_junit, report) ||
+        !write_output(given->html, report_to_html, report))
         status = EXIT_BAD_INPUT;
     report_free(report);
     return (int)status;
@@ -192,7 +214,7 @@ int sweep_main(int argc, const char **argv)
     if (!read_number32(given.jobs, "--jobs", 1, 64, &options.jobs, &error) ||
         !read_number32(given.timeout, "--timeout", 1, 3600, &options.timeout_s, &error))
         return usage_error("%s", error.message);
-    if (given.traces && !g_file_test(given.traces, G_FILE_TEST_IS_DIR))
-        return usage_error("--traces is '%s', expected a folder", given.traces);
+    if (given.traces && !given.child && !has_traces(given.traces))
+        return usage_error("--traces is '%s', expected a folder with .trace files", given.traces);
     return sweep(&given, &options);
 }

@@ -81,16 +81,17 @@ static bool holds_guest_bits(struct rig *rig, const struct image *image)
            result_skip(rig->result, "decoded on upload; guest memory keeps the blocks");
 }
 
-static struct texel_rect whole_rect(struct txs_region slice)
+static struct texel_rect element_rect(struct txs_region slice)
 {
-    return (struct texel_rect){slice.level, slice.slice, 0, 0, slice.width_el, slice.height_el};
+    return (struct texel_rect){slice.level, slice.slice,    slice.x_el,
+                               slice.y_el,  slice.width_el, slice.height_el};
 }
 
 static struct texel_rect pixel_rect(const struct image *image, struct txs_region slice)
 {
     slice.width_el = MAX(image->desc.width_px >> slice.level, 1);
     slice.height_el = MAX(image->desc.height_px >> slice.level, 1);
-    return whole_rect(slice);
+    return element_rect(slice);
 }
 
 static void check_sampled_bits(struct rig *rig, const struct image *image, struct txs_region slice,
@@ -133,7 +134,7 @@ static void check_sampled(struct rig *rig, const struct image *image, struct txs
                           const struct txs_binding *binding, uint32_t level, uint32_t layer)
 {
     bool compressed = image->info->block_width_px > 1;
-    struct texel_rect rect = compressed ? pixel_rect(image, slice) : whole_rect(slice);
+    struct texel_rect rect = compressed ? pixel_rect(image, slice) : element_rect(slice);
     rect.level = level;
     rect.layer = layer;
     (compressed ? check_sampled_blocks : check_sampled_bits)(rig, image, slice, binding, rect);
@@ -189,8 +190,15 @@ static enum txs_format find_view_format(const struct rig *rig, const struct imag
     return desc.format;
 }
 
-static struct txs_binding make_view(struct rig *rig, const struct image *image, enum txs_format format,
-                                    struct txs_region slice)
+static struct txs_binding make_view(struct rig *rig, const struct txs_view_desc *view)
+{
+    if (rig_check(rig, rig->ops->create_view(rig->backend, rig->last_id + 1, view), "making a view"))
+        rig->last_id++;
+    return (struct txs_binding){rig->last_id, .format = view->format, .target = view->target};
+}
+
+static struct txs_binding view_slice(struct rig *rig, const struct image *image, enum txs_format format,
+                                     struct txs_region slice)
 {
     enum txs_target whole = image->desc.target;
     bool is_1d = whole == TXS_TARGET_1D || whole == TXS_TARGET_1D_ARRAY;
@@ -205,9 +213,7 @@ static struct txs_binding make_view(struct rig *rig, const struct image *image, 
         .first_layer = whole == TXS_TARGET_3D ? 0 : slice.slice,
         .layer_count = 1,
     };
-    if (rig_check(rig, rig->ops->create_view(rig->backend, rig->last_id + 1, &view), "making a view"))
-        rig->last_id++;
-    return (struct txs_binding){rig->last_id, .format = format, .target = view.target};
+    return make_view(rig, &view);
 }
 
 // Samples each slice through a view of its own. Then draws as the host does, to a view of the whole texture.
@@ -217,7 +223,7 @@ static void try_view(struct rig *rig, struct txs_storage_desc desc)
     struct image as_viewed = image;
     as_viewed.desc.format = find_view_format(rig, &image);
     for (struct txs_region slice = {0}; next_slice(rig, &image, &slice);) {
-        struct txs_binding view = make_view(rig, &image, as_viewed.desc.format, slice);
+        struct txs_binding view = view_slice(rig, &image, as_viewed.desc.format, slice);
         check_sampled(rig, &as_viewed, slice, &view, 0, view.target == TXS_TARGET_3D ? slice.slice : 0);
     }
     if (image.info->block_width_px > 1 || !rig_is_fine(rig))
@@ -226,16 +232,12 @@ static void try_view(struct rig *rig, struct txs_storage_desc desc)
     const struct txs_view_desc whole = {image.id, as_viewed.desc.format, desc.target,
                                         .level_count = desc.levels,
                                         .layer_count = desc.target == TXS_TARGET_3D ? 1 : desc.slices};
-    if (rig_check(rig, rig->ops->create_view(rig->backend, rig->last_id + 1, &whole), "making a view"))
-        rig->last_id++;
-    const struct txs_binding target = {rig->last_id, .format = whole.format};
+    const struct txs_binding target = make_view(rig, &whole);
     for (struct txs_region slice = {0}; next_slice(rig, &image, &slice);) {
         struct txs_region part = part_of(slice);
         const uint8_t *rows = random_rows(rig, &image, part, true);
-        const struct texel_rect rect = {part.level, part.slice,    part.x_el,
-                                        part.y_el,  part.width_el, part.height_el};
         image_set_expected(&image, part, rows);
-        rig_check(rig, host_draw(rig->host, &target, rect, rows), "drawing");
+        rig_check(rig, host_draw(rig->host, &target, element_rect(part), rows), "drawing");
     }
     rig_check(rig, rig->ops->barrier(rig->backend), "the barrier");
     check_levels(rig, &image);

@@ -41,12 +41,13 @@ struct batch {
     char *last_words; // The latest line that was no result.
 };
 
-static void add_batch(struct sweep *sweep, uint32_t first, uint32_t end, bool direct)
+// The batch starts empty.
+static struct batch *add_batch(struct sweep *sweep, uint32_t first, bool direct)
 {
     struct batch *batch = g_new(struct batch, 1);
-    *batch = (struct batch){sweep, first, end, .direct = direct};
+    *batch = (struct batch){sweep, first, first, .direct = direct};
     g_queue_push_tail(&sweep->batches, batch);
-    sweep->total += end - first;
+    return batch;
 }
 
 // A log gets a line for each tenth; a terminal has one line rewritten.
@@ -161,8 +162,8 @@ static void finish_child(struct batch *batch)
     else if (batch->next == batch->end && !g_subprocess_get_successful(batch->process))
         print_line(stderr, "texsync sweep: after its last case, %s", death);
     // A child that never met the driver would fail each of its cases alike.
-    for (bool first = true; sweep->report && batch->next < batch->end && (first || !batch->met_driver);
-         first = false)
+    uint32_t lost_end = batch->met_driver ? MIN(batch->next + 1, batch->end) : batch->end;
+    while (sweep->report && batch->next < lost_end)
         charge_death(batch, death);
 
     g_object_unref(batch->output);
@@ -246,20 +247,17 @@ static void run_batches(struct sweep *sweep)
     }
 }
 
-static bool belongs(const struct sweep_case *which, enum case_kind kind, bool direct)
-{
-    return which->kind == kind && (!direct || has_direct_run(which->operation));
-}
-
 static void add_batches(struct sweep *sweep, enum case_kind kind, bool direct)
 {
-    const GArray *cases = sweep->cases;
-    for (uint32_t first = 0, end; first < cases->len; first = MAX(end, first + 1)) {
-        for (end = first;
-             end < cases->len && end - first < MAX_BATCH_CASES && belongs(CASE(cases, end), kind, direct);)
-            end++;
-        if (end > first)
-            add_batch(sweep, first, end, direct);
+    struct batch *batch = NULL;
+    for (uint32_t i = 0; i < sweep->cases->len; i++) {
+        const struct sweep_case *which = CASE(sweep->cases, i);
+        if (which->kind != kind || (direct && !has_direct_run(which->operation)))
+            continue;
+        if (!batch || batch->end != i || batch->end - batch->next == MAX_BATCH_CASES)
+            batch = add_batch(sweep, i, direct);
+        batch->end++;
+        sweep->total++;
     }
 }
 
@@ -293,7 +291,7 @@ enum exit_status run_children(const GArray *cases, const struct sweep_options *o
                               struct report **report)
 {
     struct sweep sweep = {cases, .options = options};
-    add_batch(&sweep, 0, 0, false);
+    add_batch(&sweep, 0, false);
     run_batches(&sweep);
     *report = sweep.report;
     if (!sweep.report)

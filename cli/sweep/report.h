@@ -50,9 +50,11 @@ struct report {
 
 // result.c
 
-// These keep the first reason, and return false.
-__attribute__((format(printf, 2, 3))) bool result_fail(struct result *result, const char *format, ...);
-__attribute__((format(printf, 2, 3))) bool result_skip(struct result *result, const char *format, ...);
+// Keeps the first verdict and reason, and returns false.
+__attribute__((format(printf, 3, 4))) bool result_conclude(struct result *result, enum verdict verdict,
+                                                           const char *format, ...);
+#define result_fail(result, ...) result_conclude(result, VERDICT_TEXSYNC_WRONG, __VA_ARGS__)
+#define result_skip(result, ...) result_conclude(result, VERDICT_SKIPPED, __VA_ARGS__)
 void result_add_pictures(struct result *result, const struct picture *expected, const struct picture *found);
 // Fails the result at the first element that differs. `found` has the shape of `expected`.
 bool result_expect(struct result *result, const char *what, struct picture expected, const uint8_t *found);

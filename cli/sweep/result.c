@@ -1,34 +1,17 @@
 // How a case records what it finds.
 #include "report.h"
 
-static void conclude(struct result *result, enum verdict verdict, const char *format, va_list arguments)
-    __attribute__((format(printf, 3, 0)));
-
-static void conclude(struct result *result, enum verdict verdict, const char *format, va_list arguments)
+bool result_conclude(struct result *result, enum verdict verdict, const char *format, ...)
 {
     if (result->verdict != VERDICT_PASSED)
-        return;
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
     g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     g_free(result->detail);
     result->detail = printable(reason);
     result->verdict = verdict;
-}
-
-bool result_fail(struct result *result, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    conclude(result, VERDICT_TEXSYNC_WRONG, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-bool result_skip(struct result *result, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    conclude(result, VERDICT_SKIPPED, format, arguments);
-    va_end(arguments);
     return false;
 }
 

@@ -141,3 +141,15 @@ Test(sweep, a_name_picks_one_case)
     cr_assert_str_eq(run(0, "texsync sweep --list upload/r8_unorm/2d"), "upload/r8_unorm/2d\n");
     assert_has(run(2, "texsync sweep uplod"), "no case matches 'uplod'");
 }
+
+Test(sweep, refuses_bad_input_before_any_case_runs)
+{
+    assert_has(run(2, "texsync sweep --traces . channel-order"), "expected a folder with .trace files");
+    put_file("a.trace", HEADER "paint");
+    cr_assert(
+        g_str_has_prefix(run(2, "texsync sweep --traces . channel-order trace"), "./a.trace:4: unknown"));
+    cr_assert(
+        g_str_has_prefix(run(2, "texsync sweep channel-order --html ."), "texsync sweep: cannot write"));
+    put_file("a.trace", HEADER);
+    assert_has(run(0, "texsync sweep --traces . trace"), "1 passed");
+}
