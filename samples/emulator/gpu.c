@@ -128,8 +128,8 @@ void gpu_destroy(struct gpu *gpu)
     bind_surface(&gpu->main, false);
 }
 
-// This renderer sets all its state for each draw. One that shadows state would consult the bindings' changed
-// masks and txs_gl_take_changed_state.
+// texsync's own commands leave state behind, such as the scissor of a clear, so each draw sets what it needs.
+// A renderer that shadows state would consult the bindings' changed masks and txs_gl_take_changed_state.
 static void use(const struct gpu *gpu, GLuint program, GLuint framebuffer, bool depth_test)
 {
     glUseProgram(program);
@@ -139,6 +139,7 @@ static void use(const struct gpu *gpu, GLuint program, GLuint framebuffer, bool 
     glDepthFunc(GL_LESS);
     glDepthMask(GL_TRUE);
     glDisable(GL_STENCIL_TEST);
+    glDisable(GL_SCISSOR_TEST);
     glColorMask(GL_TRUE, GL_TRUE, GL_TRUE, GL_TRUE);
 }
 

@@ -170,12 +170,11 @@ static bool read_options(int argc, const char **argv, struct options *options)
 
 int main(int argc, const char **argv)
 {
-    struct options options = {.page_size_B = (int)sysconf(_SC_PAGESIZE)};
-    if (!read_options(argc, argv, &options)) {
-        free(options.screenshot);
-        free(options.trace_path);
+    // Static, since popt's strings live as long as the process.
+    static struct options options;
+    options.page_size_B = (int)sysconf(_SC_PAGESIZE);
+    if (!read_options(argc, argv, &options))
         return EXIT_USAGE;
-    }
     struct emulator emulator = {
         .console.frame_count = (uint32_t)options.frames,
         .gpu = {.console = &emulator.console,
@@ -190,7 +189,5 @@ int main(int argc, const char **argv)
     txs_space_destroy(&console->space);
     ram_destroy(&console->ram);
     close_window(&emulator.gpu);
-    free(options.screenshot);
-    free(options.trace_path);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
