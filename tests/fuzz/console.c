@@ -47,26 +47,25 @@ uint64_t choose_address(struct console *console, uint32_t alignment_B)
     return choose(console, 2) ? page + txs_round_down(choose(console, TXS_GUEST_PAGE_B), alignment_B) : page;
 }
 
-// Records bytes in the first run, and gives them back in the second.
-static void pass_tape(struct tape *tape, void *bytes, size_t size_B)
+// Records bytes in the first run. Returns those of the first run in the second, unless the tape is void.
+static const void *pass_tape(struct tape *tape, const void *bytes, size_t size_B)
 {
-    if (tape->is_void || !size_B)
-        return;
-    if (tape->is_playing) {
-        DEMAND(size_B <= tape->size_B - tape->played_B, "the second run sees more than the first");
-        memcpy(bytes, tape->bytes + tape->played_B, size_B);
-        tape->played_B += size_B;
-    } else {
+    if (tape->is_void)
+        return NULL;
+    if (!tape->is_playing) {
         fwrite(bytes, 1, size_B, tape->recorder);
+        return NULL;
     }
+    DEMAND(size_B <= tape->size_B - tape->played_B, "the second run sees more than the first");
+    tape->played_B += size_B;
+    return tape->bytes + tape->played_B - size_B;
 }
 
 static void observe(struct console *console, const char *what, const void *bytes, size_t size_B)
 {
-    uint8_t *expected = memcpy(ref_alloc(size_B), bytes, size_B);
-    pass_tape(console->tape, expected, size_B);
-    verdict_compare(&console->verdict, what, bytes, expected, size_B, TXS_GUEST_PAGE_B);
-    free(expected);
+    const void *expected = pass_tape(console->tape, bytes, size_B);
+    if (expected)
+        verdict_compare(&console->verdict, what, bytes, expected, size_B, TXS_GUEST_PAGE_B);
 }
 
 bool console_accept(struct console *console, enum txs_status status)
@@ -85,7 +84,9 @@ bool console_recall(struct console *console, struct txs_range range, void *bytes
         return false;
     if (!tape->is_playing)
         tape->is_void |= txs_gpu_read(console->channel, range, bytes) != TXS_OK;
-    pass_tape(tape, bytes, range.size_B);
+    const void *recorded = pass_tape(tape, bytes, range.size_B);
+    if (recorded)
+        memcpy(bytes, recorded, range.size_B);
     return !tape->is_void;
 }
 
@@ -274,12 +275,17 @@ static void run(struct console console, void (*program)(struct console *console)
 
 void console_play(const uint8_t *input, size_t size_B, void (*program)(struct console *console))
 {
-    struct tape tape = {0};
+    // One tape serves all inputs, so that it need not grow again for each.
+    static struct tape tape;
+    if (!tape.recorder)
+        tape.recorder = open_memstream(&tape.bytes, &tape.size_B);
+    rewind(tape.recorder);
+    tape.played_B = 0;
+    tape.is_playing = tape.is_void = false;
+
     const struct console console = {input, size_B, &tape};
-    tape.recorder = open_memstream(&tape.bytes, &tape.size_B);
     run(console, program);
-    fclose(tape.recorder);
+    fflush(tape.recorder);
     tape.is_playing = true;
     run(console, program);
-    free(tape.bytes);
 }
