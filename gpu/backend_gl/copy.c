@@ -1,6 +1,9 @@
 // Copies between storages: by a kernel, by an image copy, or else through a buffer.
 #include "gpu/backend_gl/private.h"
 
+// On NVIDIA an image copy starts three times as fast as a kernel, and runs twenty times as slowly.
+#define SMALL_COPY_B (128 * TXS_KIB)
+
 bool txs_gl_allows_image_copies(const struct txs_gl *gl, const struct txs_gl_storage *storage,
                                 const struct txs_region *region)
 {
@@ -53,7 +56,9 @@ enum txs_status txs_gl_copy_region(struct txs_gl_queue *queue, struct txs_gl_sto
     bool by_kernel = gl->routes[TXS_GL_DEVICE_ROUTE] && txs_gl_is_image(to_storage) &&
                      (from_storage->plan.samples > 1 || txs_gl_can_use_shader(gl, from_storage, false)) &&
                      !to_storage->plan.format.conversion && !from_storage->plan.format.conversion;
-    if (!by_kernel && have_same_bits(to_storage, from_storage) &&
+    bool is_small =
+        (uint64_t)from->width_el * from->height_el * from_storage->info->el_size_B <= SMALL_COPY_B;
+    if ((is_small || !by_kernel) && have_same_bits(to_storage, from_storage) &&
         txs_gl_allows_image_copies(gl, to_storage, to) &&
         txs_gl_allows_image_copies(gl, from_storage, from)) {
         txs_gl_collect_errors(queue);

@@ -130,8 +130,7 @@ enum txs_status txs_gl_fence(void *user, uint64_t number)
 static GLenum wait_until(GLsync sync, uint64_t deadline_ns)
 {
     // A driver adds the time-out to its clock, where a huge one might wrap.
-    uint64_t left_ns = deadline_ns - txs_min64(txs_now_ns(), deadline_ns);
-    return glClientWaitSync(sync, 0, txs_min64(left_ns, INT64_MAX / 2));
+    return glClientWaitSync(sync, 0, txs_min64(txs_time_left_ns(deadline_ns), INT64_MAX / 2));
 }
 
 static enum txs_status wait_for(struct txs_gl_queue *queue, struct txs_gl_sync sync, uint64_t deadline_ns)

@@ -273,7 +273,8 @@ void txs_gl_copy_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage 
     struct box source = to_box(from_storage, from, GL_TEXTURE_3D);
     if (queue->gl->routes[TXS_GL_RESET_SCISSOR])
         txs_gl_disable_scissor(queue);
-    txs_gl_suspend_host_modes(queue); // Mesa copies between some formats by drawing.
+    if (queue->gl->limits.is_mesa) // It copies between some formats by drawing.
+        txs_gl_suspend_host_modes(queue);
     glCopyImageSubData(from_storage->texture, from_storage->target, source.level, source.x, source.y,
                        source.z, to_storage->texture, to_storage->target, target.level, target.x, target.y,
                        target.z, source.width, source.height, source.depth);
