@@ -81,7 +81,8 @@ struct machine {
     uint64_t size_B;
     struct txs_tracker *tracker; // NULL with explicit access.
     struct guest_thread *thread;
-    void *user; // The callbacks' own. They are called with the machine in its place.
+    bool plays_busy; // machine_run_guest leaves readbacks to the worker, as a GPU thread with work would.
+    void *user;      // The callbacks' own. They are called with the machine in its place.
 };
 
 struct machine_params {

@@ -55,6 +55,7 @@ void machine_run_guest(struct machine *machine, void (*run)(void *user), void *u
 {
     const struct timespec poll_interval = {.tv_nsec = 50000};
     struct guest_thread *thread = machine->thread;
+    txs_set_idle(machine->cache, !machine->plays_busy);
     pthread_mutex_lock(&thread->lock);
     thread->run = run;
     thread->user = user;
@@ -74,6 +75,7 @@ void machine_run_guest(struct machine *machine, void (*run)(void *user), void *u
         thread->pump_wanted |= actions_remain;
     }
     pthread_mutex_unlock(&thread->lock);
+    txs_set_idle(machine->cache, false);
 }
 
 static enum txs_status start_machine(struct machine *machine, struct host *host,

@@ -147,10 +147,41 @@ static bool has_waiter(const struct txs_timeline *timeline)
     return job;
 }
 
+// A GPU takes longer to change contexts than to read a little back, so the main one is the better choice
+// while it is free, and while the readback would not queue behind later frames there. Lock held.
+static bool suits_idle_thread(const struct txs_timeline *timeline, const struct txs_job *job)
+{
+    return timeline->idle && job->run && txs_max64(job->after, timeline->passed) >= timeline->idle_after;
+}
+
+// Takes the readbacks that need no long wait, and leaves the rest to the worker.
+static enum txs_status pump_beside_worker(struct txs_timeline *timeline)
+{
+    enum txs_status status = TXS_OK;
+    pthread_mutex_lock(&timeline->lock);
+    while (status == TXS_OK && timeline->jobs && suits_idle_thread(timeline, timeline->jobs))
+        status = serve(timeline, TXS_QUEUE_MAIN, timeline->jobs->after, 0);
+    if (timeline->jobs)
+        pthread_cond_signal(&timeline->queued);
+    pthread_mutex_unlock(&timeline->lock);
+    return status == TXS_ERR_CONTEXT_LOST ? status : timeline->halt;
+}
+
+void txs_timeline_set_idle(struct txs_timeline *timeline, bool idle, uint64_t latest_write)
+{
+    pthread_mutex_lock(&timeline->lock);
+    bool was_idle = timeline->idle;
+    timeline->idle = idle;
+    timeline->idle_after = latest_write;
+    if (was_idle && timeline->jobs)
+        pthread_cond_signal(&timeline->queued);
+    pthread_mutex_unlock(&timeline->lock);
+}
+
 enum txs_status txs_timeline_pump(struct txs_timeline *timeline)
 {
     if (timeline->has_worker)
-        return timeline->halt;
+        return pump_beside_worker(timeline);
     uint64_t deadline_ns = txs_deadline_ns(timeline->params->timeout_ns);
     enum txs_status status = TXS_OK;
     pthread_mutex_lock(&timeline->lock);
@@ -173,6 +204,7 @@ static enum txs_status submit(struct txs_timeline *timeline, struct txs_job *job
 {
     pthread_mutex_lock(&timeline->lock);
     enum txs_status status = timeline->halt;
+    bool for_worker = timeline->has_worker && (timeline->jobs || !suits_idle_thread(timeline, job));
     if (status == TXS_OK) {
         struct txs_job *before = timeline->jobs ? timeline->jobs->prev : NULL;
         while (before && before->after > job->after)
@@ -184,7 +216,7 @@ static enum txs_status submit(struct txs_timeline *timeline, struct txs_job *job
     TXS_TRY(status);
 
     const struct txs_cache_callbacks *callbacks = &timeline->params->callbacks;
-    if (timeline->has_worker)
+    if (for_worker)
         pthread_cond_signal(&timeline->queued);
     else if (callbacks->wake)
         callbacks->wake(callbacks->user);
@@ -208,6 +240,9 @@ enum txs_status txs_timeline_run(struct txs_timeline *timeline, struct txs_job *
         sched_yield();
 
     pthread_mutex_lock(&timeline->lock);
+    // An idle GPU thread that has not come by now may be blocked.
+    if (job->queued && timeline->idle)
+        pthread_cond_signal(&timeline->queued);
     while (job->queued && txs_condition_wait(&timeline->finished, &timeline->lock, deadline_ns))
         continue;
     bool timed_out = job->queued;

@@ -35,6 +35,8 @@ struct txs_timeline {
     pthread_cond_t finished;
     struct txs_job *jobs; // In order of `after`.
     uint64_t expected;    // The worker or the pump watches for this number even with no job.
+    bool idle;            // The GPU thread would pump at once,
+    uint64_t idle_after;  // and its queue has no writes past this number.
     bool worker_reported;
     enum txs_status worker_status;
     bool has_worker;
@@ -77,7 +79,8 @@ enum txs_status txs_timeline_defer(struct txs_timeline *timeline, uint64_t numbe
 // Thread: any. Says that a guest is likely to need this number, so that it finds it passed already.
 void txs_timeline_expect(struct txs_timeline *timeline, uint64_t number);
 
-// Thread: GPU. See txs_pump.
+// Thread: GPU. See txs_pump and txs_set_idle. `latest_write` is a sync number.
 enum txs_status txs_timeline_pump(struct txs_timeline *timeline);
+void txs_timeline_set_idle(struct txs_timeline *timeline, bool idle, uint64_t latest_write);
 
 #endif

@@ -162,6 +162,15 @@ enum txs_status txs_pump(struct txs_cache *cache)
     return txs_cache_end(cache, txs_timeline_pump(&cache->timeline));
 }
 
+enum txs_status txs_set_idle(struct txs_cache *cache, bool idle)
+{
+    TXS_TRY(txs_cache_status(cache));
+    if (!cache->params.callbacks.wake)
+        return txs_fail(&cache->params.log, TXS_ERR_ARGUMENT, "an idle GPU thread needs the wake callback");
+    txs_timeline_set_idle(&cache->timeline, idle, cache->latest_write);
+    return TXS_OK;
+}
+
 static enum txs_status check_syncpoint(struct txs_cache *cache, uint32_t id)
 {
     TXS_TRY(txs_cache_status(cache));

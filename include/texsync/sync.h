@@ -27,6 +27,10 @@ TXS_API enum txs_status txs_sync_defer(struct txs_cache *cache, uint64_t number,
 // while the GPU thread is idle or waits for the guest. TXS_BLOCKED means that deferred actions remain.
 TXS_API enum txs_status txs_pump(struct txs_cache *cache);
 
+// Thread: GPU. Optional, around a sleep that `wake` ends. Meanwhile a cache that has a worker calls `wake`
+// too, since txs_pump answers a small readback sooner. The worker steps in if the pump does not come.
+TXS_API enum txs_status txs_set_idle(struct txs_cache *cache, bool idle);
+
 // Thread: GPU. Signals, then increments a syncpoint, in the cache's fence style.
 TXS_API enum txs_status txs_syncpoint_increment(struct txs_cache *cache, uint32_t id);
 
