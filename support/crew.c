@@ -8,6 +8,9 @@
 
 // Jobs come in bursts, and waking a thread takes about as long as its share of one.
 #define LINGER_NS 300000
+// Below the first, calling the crew costs more than it saves. The second is a thread's share at a time.
+#define LEAST_JOB_B (384 * TXS_KIB)
+#define PART_B (96 * TXS_KIB)
 
 struct txs_crew {
     pthread_mutex_t leader; // Held by the thread whose job runs.
@@ -99,6 +102,11 @@ void txs_crew_destroy(struct txs_crew **crew)
     pthread_mutex_destroy(&old->leader);
     free(old);
     *crew = NULL;
+}
+
+uint32_t txs_crew_parts(uint64_t size_B)
+{
+    return size_B < LEAST_JOB_B ? 1 : (uint32_t)(size_B / PART_B);
 }
 
 void txs_crew_run(struct txs_crew *crew, uint32_t parts, void (*work)(void *job, uint32_t part), void *job)

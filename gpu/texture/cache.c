@@ -120,6 +120,7 @@ static void destroy_textures(struct txs_cache *cache)
     while (cache->groups)
         txs_group_destroy(cache, cache->groups);
     txs_samplers_clear(cache);
+    txs_carriers_trim(cache, 0);
     txs_object_destroy(cache, &cache->dummy);
 }
 
@@ -236,6 +237,7 @@ enum txs_status txs_cache_end_frame(struct txs_cache *cache)
     // Draws that repeat do not mark their textures as used, so have each channel look once a frame.
     cache->ownership.epoch++;
     txs_staging_trim(cache);
+    txs_carriers_trim(cache, TXS_STAGING_IDLE_FRAMES);
     enum txs_status status = txs_sweep(cache);
     return txs_cache_end(cache, status == TXS_OK ? txs_evict_for(cache, 0) : status);
 }

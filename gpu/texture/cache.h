@@ -7,6 +7,7 @@
 
 #include "gpu/sync/syncpoints.h"
 #include "gpu/sync/timeline.h"
+#include "gpu/texture/carriers.h"
 #include "gpu/texture/objects.h"
 #include "gpu/texture/observer.h"
 #include "gpu/texture/ownership.h"
@@ -61,6 +62,7 @@ struct txs_cache {
     uint32_t sampler_count;
     uint32_t sampler_serial; // Goes up when that table is emptied.
     txs_object dummy;
+    struct txs_carrier carriers[TXS_MAX_CARRIERS];
     struct txs_held_frame {
         struct txs_group *group;
         uint64_t handle;

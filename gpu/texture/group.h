@@ -47,6 +47,7 @@ struct txs_group {
     uint32_t swept_tick;    // The low bits of its used_tick as the last sweep saw it,
     uint32_t idle_since;    // and the frame from which it has not changed.
     uint32_t search;        // The last search that came across it.
+    uint32_t ahead_frame;   // The last in which it was loaded ahead of its use.
     txs_object storage;     // Zero after eviction, when readbacks hold what it still owns.
     uint64_t loaded_gen;    // When any of it was last brought up to date or written.
     struct txs_view *views; // The oldest first.
@@ -98,6 +99,20 @@ static inline struct txs_rect txs_slice_rect(const struct txs_slice *slice)
 static inline struct txs_surface txs_slice_surface(const struct txs_slice *slice, struct txs_rect rect)
 {
     return (struct txs_surface){&slice->group->watch.extents, slice->offset_B, *txs_slice_plane(slice), rect};
+}
+
+// The slices of a volume interleave block by block, so that each has a great many pieces. Unless they own
+// those, this gives the one stretch from a slice's first byte to its last. What holds for all of that holds
+// for the slice.
+static inline bool txs_slice_in_slab(const struct txs_slice *slice, struct txs_surface *slab)
+{
+    const struct txs_group *group = slice->group;
+    if (group->desc.target != TXS_TARGET_3D || !group->levels[slice->level].block_depth_log2 ||
+        group->rendered)
+        return false;
+    uint64_t size_B = txs_plane_window(txs_slice_plane(slice), txs_slice_rect(slice)).size_B;
+    *slab = txs_linear_surface(&group->watch.extents, slice->offset_B, (uint32_t)size_B);
+    return size_B <= UINT32_MAX;
 }
 
 static inline struct txs_region txs_slice_region(const struct txs_slice *slice, struct txs_rect rect)

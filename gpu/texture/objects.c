@@ -2,13 +2,8 @@
 
 #include <utlist.h>
 
-// A multiple of every element size, and of a cache line.
-#define STAGING_ALIGNMENT_B 192
-
 // With this much uploaded and not yet consumed, the GPU thread waits rather than ask for more.
 #define UPLOADS_IN_FLIGHT_B (256 * TXS_MIB)
-
-#define IDLE_FRAMES 120
 
 // A buffer that is handed out front to back, and starts over when all of it is back and the GPU is done.
 struct txs_block {
@@ -76,7 +71,7 @@ static void lend(struct txs_block *block, uint64_t size_B, struct txs_staging *s
 {
     *staging = (struct txs_staging){block, block->buffer, block->used_B,
                                     block->mapping ? block->mapping + block->used_B : NULL};
-    block->used_B += txs_round_up(size_B, STAGING_ALIGNMENT_B);
+    block->used_B += txs_round_up(size_B, TXS_STAGING_ALIGNMENT_B);
     block->loans++;
     block->idle_frames = 0;
 }
@@ -201,7 +196,7 @@ static void destroy_blocks(struct txs_cache *cache, bool all)
         struct txs_block *blocks = cache->objects.blocks[kind];
         cache->objects.blocks[kind] = NULL;
         DL_FOREACH_SAFE (blocks, block, next) {
-            if (!all && (block->loans || ++block->idle_frames < IDLE_FRAMES))
+            if (!all && (block->loans || ++block->idle_frames < TXS_STAGING_IDLE_FRAMES))
                 DL_APPEND(cache->objects.blocks[kind], block);
             else
                 LL_PREPEND(doomed, block);

@@ -7,6 +7,10 @@
 
 #include <texsync/backend.h>
 
+// A multiple of every element size, and of a cache line.
+#define TXS_STAGING_ALIGNMENT_B 192
+#define TXS_STAGING_IDLE_FRAMES 120
+
 struct txs_cache;
 
 struct txs_objects {
@@ -48,7 +52,7 @@ void txs_staging_release(struct txs_cache *cache, struct txs_staging *staging);
 // Thread: any. The same, where the last command that uses it belongs to a known sync number.
 void txs_staging_release_after(struct txs_cache *cache, struct txs_staging *staging, uint64_t number);
 
-// Thread: GPU. Frees the buffers that have lain idle for some frames.
+// Thread: GPU. Frees the buffers that have lain idle for TXS_STAGING_IDLE_FRAMES.
 void txs_staging_trim(struct txs_cache *cache);
 
 #endif

@@ -104,7 +104,7 @@ static enum txs_status query_gap(const struct txs_chunk *chunk, uint64_t index, 
 {
     if (gap.begin_B >= gap.end_B)
         return TXS_OK;
-    if (!since_gen)
+    if (!since_gen || chunk->all_pages_gen > since_gen)
         return append(spans, span_of(gap, piece, index));
     for (uint32_t page = gap.begin_B / TXS_GUEST_PAGE_B; page * TXS_GUEST_PAGE_B < gap.end_B; page++) {
         struct txs_run part = trimmed(gap, page * TXS_GUEST_PAGE_B, (page + 1) * TXS_GUEST_PAGE_B);

@@ -1,6 +1,7 @@
 #include "gpu/texture/refresh.h"
 
-#define BATCH_B (8 * TXS_MIB)
+#include "gpu/texture/batch.h"
+
 #define SMALL_GROUP_B (256 * TXS_KIB)
 #define NEIGHBOURHOOD_CHUNKS 32
 
@@ -35,9 +36,8 @@ struct lists {
     struct txs_spans spans;
     struct txs_rects stale;
     struct txs_rects changed;
-    // Neighbouring slices that wait to be loaded whole, together.
-    struct txs_slice *batch;
-    uint32_t batch_count;
+    struct txs_slices slices; // To reload,
+    struct txs_slices whole;  // and those of them that wait to be loaded whole.
 };
 
 // One rectangle for each band that has lost bytes, and those joined that line up.
@@ -62,17 +62,40 @@ static enum txs_status bound_losses(const struct txs_slice *slice, const struct 
     return pending.height_el ? txs_rects_append(rects, pending) : TXS_OK;
 }
 
+static enum txs_status find_writes(struct txs_cache *cache, const struct txs_surface *surface,
+                                   uint64_t since_gen, struct lists *lists)
+{
+    lists->spans.count = 0;
+    TXS_TRY(txs_surface_footprint(surface, &lists->footprint));
+    txs_lock(cache);
+    enum txs_status status =
+        txs_ownership_query(&cache->ownership, &lists->footprint, since_gen, &lists->spans);
+    txs_unlock(cache);
+    return status;
+}
+
+// Whether the writes that were found are all into guest memory, and leave out no byte of the surface.
+static bool is_rewritten(const struct txs_surface *surface, const struct txs_spans *spans)
+{
+    uint64_t size_B = 0;
+    TXS_EACH (span, spans)
+        size_B += span->owner || span->extent.address == TXS_UNMAPPED ? 0 : span->extent.size_B;
+    return size_B == txs_rect_size_B(surface->rect);
+}
+
 static enum txs_status find_stale(struct txs_cache *cache, struct txs_slice *slice, struct lists *lists)
 {
     struct txs_surface surface = txs_slice_surface(slice, txs_slice_rect(slice));
+    struct txs_surface slab;
     if (!slice->current_gen || txs_rect_contains(slice->moved, surface.rect))
         return TXS_PUSH(&lists->stale, surface.rect);
-    TXS_TRY(txs_surface_footprint(&surface, &lists->footprint));
-    txs_lock(cache);
-    enum txs_status status =
-        txs_ownership_query(&cache->ownership, &lists->footprint, slice->current_gen, &lists->spans);
-    txs_unlock(cache);
-    TXS_TRY(status);
+    if (txs_slice_in_slab(slice, &slab)) {
+        TXS_TRY(find_writes(cache, &slab, slice->current_gen, lists));
+        if (is_rewritten(&slab, &lists->spans))
+            return TXS_PUSH(&lists->stale, surface.rect);
+    }
+
+    TXS_TRY(find_writes(cache, &surface, slice->current_gen, lists));
     TXS_TRY(bound_losses(slice, &lists->spans, &lists->stale));
     if (slice->moved.height_el)
         TXS_TRY(TXS_PUSH(&lists->stale, slice->moved));
@@ -116,26 +139,9 @@ static enum txs_status load_modified(struct txs_cache *cache, struct txs_slice *
     return status == TXS_OK ? fenced : status;
 }
 
-static enum txs_status load_batch(struct txs_cache *cache, struct lists *lists)
-{
-    uint32_t count = lists->batch_count;
-    lists->batch_count = 0;
-    return count ? txs_transfer_to_slices(cache, lists->batch, count) : TXS_OK;
-}
-
-static enum txs_status add_to_batch(struct txs_cache *cache, struct txs_slice *slice, struct lists *lists)
-{
-    if (!slice->index || (lists->batch_count && slice != lists->batch + lists->batch_count) ||
-        (lists->batch_count + 1) * txs_rect_size_B(txs_slice_rect(slice)) > BATCH_B)
-        TXS_TRY(load_batch(cache, lists));
-    if (!lists->batch_count++)
-        lists->batch = slice;
-    return TXS_OK;
-}
-
 static enum txs_status reload(struct txs_cache *cache, struct txs_slice *slice, struct lists *lists)
 {
-    lists->spans.count = lists->stale.count = lists->changed.count = 0;
+    lists->stale.count = lists->changed.count = 0;
     TXS_TRY(find_stale(cache, slice, lists));
     TXS_EACH (rect, &lists->stale)
         TXS_TRY(txs_hashes_filter(cache, slice, *rect, &lists->changed));
@@ -144,69 +150,97 @@ static enum txs_status reload(struct txs_cache *cache, struct txs_slice *slice, 
     if (slice->write_gen)
         return load_modified(cache, slice, &lists->changed);
     if (txs_rect_contains(lists->changed.items[0], txs_slice_rect(slice)))
-        return add_to_batch(cache, slice, lists);
+        return TXS_PUSH(&lists->whole, slice);
     return load_rects(cache, slice, &lists->changed);
 }
 
-// Guests rewrite small textures in batches, and changing protection costs more than loading one. So close, in
-// the same request, those nearby that have been written and that the last frame used. State lock held.
-static void watch_neighbours(struct txs_cache *cache, const struct txs_group *group)
+// Whether a group that the present draw has not asked for will probably need a reload in this frame.
+static bool is_worth_loading_ahead(const struct txs_cache *cache, const struct txs_group *group)
 {
-    if (group->size_B > SMALL_GROUP_B || cache->frame < 2 ||
-        !txs_watch_has_open_pages(&cache->ownership, &group->watch))
-        return;
+    return group->size_B <= SMALL_GROUP_B && group->views && !group->rendered &&
+           group->watch.memory_gen > group->loaded_gen && group->watch.overlap_gen <= group->loaded_gen &&
+           group->watch.pulse->used_tick >= cache->frame_ticks[1] && group->ahead_frame != cache->frame;
+}
+
+// Guests rewrite small textures in batches, and for one alone, changing protection and calling the driver
+// cost more than its bytes. So those nearby that the last frame used are reloaded with it. State lock held.
+static enum txs_status list_neighbours(struct txs_cache *cache, struct txs_group *group,
+                                       struct txs_slices *slices)
+{
+    if (!txs_uses(cache, TXS_SHORTCUT_LOAD_AHEAD) || cache->frame < 2 ||
+        !is_worth_loading_ahead(cache, group) || !txs_watch_has_open_pages(&cache->ownership, &group->watch))
+        return TXS_OK;
+    group->ahead_frame = cache->frame;
     uint64_t first = txs_round_down(group->watch.links->chunk, NEIGHBOURHOOD_CHUNKS);
-    for (uint64_t chunk = first;
-         chunk < txs_min64(first + NEIGHBOURHOOD_CHUNKS, cache->ownership.chunk_count); chunk++) {
+    uint64_t end = txs_min64(first + NEIGHBOURHOOD_CHUNKS, cache->ownership.chunk_count);
+    for (uint64_t chunk = first; chunk < end; chunk++) {
         for (const struct txs_link *link = txs_ownership_links(&cache->ownership, chunk); link;
              link = link->next) {
-            const struct txs_group *other = txs_group_of(link);
-            if (!other || other->size_B > SMALL_GROUP_B || other->watch.memory_gen <= other->loaded_gen ||
-                other->watch.pulse->used_tick < cache->frame_ticks[1])
+            struct txs_group *other = txs_group_of(link);
+            if (!other || !is_worth_loading_ahead(cache, other))
                 continue;
-            TXS_EACH (extent, &other->watch.extents)
-                watch_pages(cache, txs_extent_range(extent));
+            other->ahead_frame = cache->frame;
+            for (struct txs_slice *slice = other->slices; slice < other->slices + other->slice_count; slice++)
+                if (slice->current_gen)
+                    TXS_TRY(TXS_PUSH(slices, slice));
         }
     }
+    return TXS_OK;
+}
+
+// The pages close before their bytes are read, so a store is either seen or makes the slice stale again.
+// State lock held.
+static enum txs_status close_pages(struct txs_cache *cache, struct txs_slices *slices)
+{
+    TXS_TRY(list_neighbours(cache, slices->items[0]->group, slices));
+    TXS_EACH (slice, slices)
+        txs_slice_watch(cache, *slice);
+    return txs_memory_commit(cache->params.memory);
+}
+
+static enum txs_status reload_all(struct txs_cache *cache, struct lists *lists)
+{
+    txs_lock(cache);
+    uint64_t gen = ++cache->ownership.clock;
+    enum txs_status status = close_pages(cache, &lists->slices);
+    txs_unlock(cache);
+    txs_count(cache, TXS_COUNT_PAGE_TESTS, 1);
+
+    for (uint32_t i = 0; i < lists->slices.count && status == TXS_OK; i++)
+        status = reload(cache, lists->slices.items[i], lists);
+    if (status == TXS_OK)
+        status = txs_batch_load(cache, &lists->whole);
+
+    TXS_EACH (each, &lists->slices) {
+        struct txs_slice *slice = *each;
+        // A store between hashing and loading would leave a hash of other bytes than the slice holds.
+        if (status != TXS_OK || txs_watch_gen(&slice->group->watch) > gen)
+            txs_hashes_forget(slice);
+        if (status == TXS_OK) {
+            slice->current_gen = slice->group->loaded_gen = gen;
+            slice->moved = (struct txs_rect){0};
+        }
+    }
+    return status;
 }
 
 // Reloads `first` and the slices after it that are older than `needed_gen`.
 static enum txs_status reload_from(struct txs_cache *cache, const struct txs_subresource *range,
                                    struct txs_slice *first, uint64_t needed_gen)
 {
-    // The pages close before their bytes are read, so a store is either seen or makes the slice stale again.
-    txs_lock(cache);
-    uint64_t gen = ++cache->ownership.clock;
-    if (first->current_gen)
-        watch_neighbours(cache, range->group);
-    for (const struct txs_slice *slice = first; slice; slice = txs_next_slice(range, slice))
-        if (slice->current_gen < needed_gen)
-            txs_slice_watch(cache, slice);
-    enum txs_status status = txs_memory_commit(cache->params.memory);
-    txs_unlock(cache);
-    txs_count(cache, TXS_COUNT_PAGE_TESTS, 1);
-
     struct lists lists = {0};
-    for (struct txs_slice *slice = first; slice && status == TXS_OK; slice = txs_next_slice(range, slice))
+    enum txs_status status = TXS_PUSH(&lists.slices, first);
+    for (struct txs_slice *slice = first; status == TXS_OK && (slice = txs_next_slice(range, slice));)
         if (slice->current_gen < needed_gen)
-            status = reload(cache, slice, &lists);
+            status = TXS_PUSH(&lists.slices, slice);
     if (status == TXS_OK)
-        status = load_batch(cache, &lists);
-    for (struct txs_slice *slice = first; slice; slice = txs_next_slice(range, slice)) {
-        if (slice->current_gen >= needed_gen)
-            continue;
-        // A store between hashing and loading would leave a hash of other bytes than the slice holds.
-        if (status != TXS_OK || txs_watch_gen(&range->group->watch) > gen)
-            txs_hashes_forget(slice);
-        if (status == TXS_OK) {
-            slice->current_gen = range->group->loaded_gen = gen;
-            slice->moved = (struct txs_rect){0};
-        }
-    }
+        status = reload_all(cache, &lists);
     free(lists.footprint.items);
     free(lists.spans.items);
     free(lists.stale.items);
     free(lists.changed.items);
+    free(lists.slices.items);
+    free(lists.whole.items);
     return status;
 }
 

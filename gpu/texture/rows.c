@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-// Below the first, calling the crew costs more than it saves. The second is a thread's share at a time.
-#define CREW_LEAST_B (384 * TXS_KIB)
-#define CREW_PART_B (96 * TXS_KIB)
-
 // Untiling jumps from GOB to GOB, which a processor's own prefetcher needs more than this to learn.
 #define PREFETCH_LIMIT_B (64 * TXS_KIB)
 #define CACHE_LINE_B 64
@@ -92,11 +88,12 @@ static void move_part(void *argument, uint32_t part)
 static void run(struct txs_crew *crew, struct job job)
 {
     struct txs_rect rect = job.surface->rect;
-    if (!crew || txs_rect_size_B(rect) < CREW_LEAST_B) {
+    uint32_t parts = crew ? txs_crew_parts(txs_rect_size_B(rect)) : 1;
+    if (parts == 1) {
         move(&job, rect);
         return;
     }
-    job.part_height_el = (uint32_t)txs_round_up(CREW_PART_B / rect.width_B + 1, TXS_GOB_HEIGHT_EL);
+    job.part_height_el = (uint32_t)txs_round_up(txs_div_up32(rect.height_el, parts), TXS_GOB_HEIGHT_EL);
     txs_crew_run(crew, txs_div_up32(rect.height_el, job.part_height_el), move_part, &job);
 }
 

@@ -163,52 +163,26 @@ enum txs_status txs_transfer_to_patch(struct txs_cache *cache, struct txs_patch 
     return TXS_OK;
 }
 
-// Stages the slices up to the first that is not plainly in guest memory, and counts them in `staged`.
-static enum txs_status stage_slices(struct txs_cache *cache, struct txs_slice *first, uint32_t count,
-                                    uint8_t *rows, uint32_t *staged)
+static enum txs_status check_untiling(struct txs_cache *cache, struct txs_patch to,
+                                      const struct txs_surface *from, bool *only_untiles)
 {
-    struct txs_rect rect = txs_slice_rect(first);
-    enum txs_status status = TXS_OK;
-    for (bool plain = true; plain && *staged < count; *staged += plain) {
-        struct txs_surface surface = txs_slice_surface(first + *staged, rect);
-        struct txs_plan plan;
-        status = txs_plan_make(cache, &surface, &plan);
-        plain = status == TXS_OK && txs_plan_is_in_memory(&plan) &&
-                !is_worth_clearing((struct txs_patch){first, rect}, &plan);
-        if (plain)
-            status = fill_staging(cache, &plan, rows + *staged * txs_rect_size_B(rect));
-        txs_plan_destroy(cache, &plan);
-        TXS_TRY(status);
-    }
-    return TXS_OK;
-}
-
-static enum txs_status upload_slices(struct txs_cache *cache, struct txs_slice *first, uint32_t count,
-                                     uint32_t *uploaded)
-{
-    struct txs_rect rect = txs_slice_rect(first);
-    struct txs_staging staging;
-    TXS_TRY(txs_staging_acquire(cache, TXS_QUEUE_MAIN, TXS_BUFFER_UPLOAD, count * txs_rect_size_B(rect),
-                                &staging));
-    enum txs_status status = stage_slices(cache, first, count, staging.bytes, uploaded);
-    struct txs_buffer_place place = txs_rows_place(&staging, rect);
-    struct txs_region region = txs_slice_region(first, rect);
-    region.slice_count = *uploaded;
-    if (status == TXS_OK && *uploaded)
-        status = TXS_BACKEND(cache, upload, &region, &place);
-    txs_staging_release(cache, &staging);
+    struct txs_plan plan;
+    enum txs_status status = txs_plan_make(cache, from, &plan);
+    *only_untiles = status == TXS_OK && txs_plan_is_in_memory(&plan) && !is_worth_clearing(to, &plan);
+    txs_plan_destroy(cache, &plan);
     return status;
 }
 
-enum txs_status txs_transfer_to_slices(struct txs_cache *cache, struct txs_slice *first, uint32_t count)
+enum txs_status txs_transfer_only_untiles(struct txs_cache *cache, struct txs_slice *slice,
+                                          bool *only_untiles)
 {
-    struct txs_rect rect = txs_slice_rect(first);
-    uint32_t done = 0;
-    if (count > 1)
-        TXS_TRY(upload_slices(cache, first, count, &done));
-    for (; done < count; done++) {
-        struct txs_surface surface = txs_slice_surface(first + done, rect);
-        TXS_TRY(txs_transfer_to_patch(cache, (struct txs_patch){first + done, rect}, &surface));
+    struct txs_patch all = {slice, txs_slice_rect(slice)};
+    struct txs_surface surface;
+    if (txs_slice_in_slab(slice, &surface)) {
+        TXS_TRY(check_untiling(cache, all, &surface, only_untiles));
+        if (*only_untiles)
+            return TXS_OK;
     }
-    return TXS_OK;
+    surface = txs_slice_surface(slice, all.rect);
+    return check_untiling(cache, all, &surface, only_untiles);
 }

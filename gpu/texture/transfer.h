@@ -43,8 +43,9 @@ enum txs_status txs_transfer_to_buffer(struct txs_cache *cache, txs_object buffe
 enum txs_status txs_transfer_to_patch(struct txs_cache *cache, struct txs_patch to,
                                       const struct txs_surface *from);
 
-// Into neighbouring slices of a level, each from its own memory: in one upload, where that has all the bytes.
-enum txs_status txs_transfer_to_slices(struct txs_cache *cache, struct txs_slice *first, uint32_t count);
+// Whether loading a whole slice is no more than untiling guest memory, which is then ready to be read.
+enum txs_status txs_transfer_only_untiles(struct txs_cache *cache, struct txs_slice *slice,
+                                          bool *only_untiles);
 
 // The writes that follow take the bytes from their owners. What falls into holes vanishes.
 

@@ -16,7 +16,8 @@ enum txs_shortcut {
     TXS_SHORTCUT_HASH = 1 << 4,         // Bytes that were rewritten unchanged are not uploaded.
     TXS_SHORTCUT_PREFETCH = 1 << 5,     // Slices that the guest reads are copied to staging at the signal.
     TXS_SHORTCUT_THREADS = 1 << 6,      // Large slices are tiled on several threads.
-    TXS_SHORTCUT_ALL = (1 << 7) - 1,
+    TXS_SHORTCUT_LOAD_AHEAD = 1 << 7,   // Small textures that were rewritten together are reloaded together.
+    TXS_SHORTCUT_ALL = (1 << 8) - 1,
 };
 
 enum txs_fence_style {
@@ -34,8 +35,8 @@ struct txs_host_buffer {
 // All are optional. Ranges are backing addresses.
 struct txs_cache_callbacks {
     void *user;
-    // A thread is waiting for txs_pump. Set it only if you will pump; it is never called while there is a
-    // worker.
+    // A thread is waiting for txs_pump. Set it only if you will pump; with a worker, it is called only
+    // as txs_set_idle allows.
     // Any thread; must not call texsync.
     void (*wake)(void *user);
     // texsync is about to read these bytes from guest memory. If the host's buffer cache has newer ones, it
