@@ -1,38 +1,36 @@
 // The GPU's reads and writes of plain bytes, and its semaphores.
 #include "gpu/engines/route.h"
+#include "gpu/texture/surface.h"
 
 #include <texsync/sync.h>
 
 #include <inttypes.h>
 
-static enum txs_status begin_access(struct txs_channel *channel, struct txs_range range, const void *bytes,
-                                    struct txs_lines *lines)
+// Reads into `to`, or else writes `from`.
+static enum txs_status access_buffer(struct txs_channel *channel, struct txs_range range, void *to,
+                                     const void *from)
 {
-    TXS_TRY(bytes || !range.size_B ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
-    if (range.size_B)
-        TXS_TRY(txs_find_linear_lines(lines, "a buffer", range, txs_channel_log(channel)));
-    lines->role = NULL;
-    return TXS_OK;
+    TXS_TRY(to || from || !range.size_B ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
+    if (!range.size_B)
+        return TXS_OK;
+    struct txs_lines lines;
+    TXS_TRY(txs_find_linear_lines(&lines, "a buffer", range, txs_channel_log(channel)));
+    lines.role = NULL; // Its holes are not logged.
+    const struct txs_event event = {
+        .kind = to ? TXS_EVENT_READ : TXS_EVENT_WRITE, .range = range, .bytes = to ? to : from};
+    enum txs_status status =
+        to ? txs_route_download(channel, to, &lines) : txs_route_upload(channel, &lines, from, lines.width_B);
+    return txs_channel_end(channel, status, event);
 }
 
 enum txs_status txs_gpu_read(struct txs_channel *channel, struct txs_range range, void *bytes)
 {
-    struct txs_lines lines;
-    TXS_TRY(begin_access(channel, range, bytes, &lines));
-    return range.size_B
-               ? txs_channel_end(channel, txs_route_download(channel, bytes, &lines),
-                                 (struct txs_event){.kind = TXS_EVENT_READ, .range = range, .bytes = bytes})
-               : TXS_OK;
+    return access_buffer(channel, range, bytes, NULL);
 }
 
 enum txs_status txs_gpu_write(struct txs_channel *channel, struct txs_range range, const void *bytes)
 {
-    struct txs_lines lines;
-    TXS_TRY(begin_access(channel, range, bytes, &lines));
-    return range.size_B
-               ? txs_channel_end(channel, txs_route_upload(channel, &lines, bytes, lines.width_B),
-                                 (struct txs_event){.kind = TXS_EVENT_WRITE, .range = range, .bytes = bytes})
-               : TXS_OK;
+    return access_buffer(channel, range, NULL, bytes);
 }
 
 static uint32_t add_floats(uint32_t a, uint32_t b)
@@ -76,7 +74,7 @@ static enum txs_status check_semaphore(const struct txs_channel *channel, struct
     if (!is_known)
         return txs_fail(txs_channel_log(channel), TXS_ERR_ARGUMENT,
                         "the semaphore at %#" PRIx64 " is given an unknown operation", range.address);
-    if (range.address % sizeof(uint32_t) || !txs_range_fits(range, UINT64_C(1) << TXS_ADDRESS_BITS))
+    if (range.address % sizeof(uint32_t) || !txs_is_gpu_range(range))
         return txs_fail(txs_channel_log(channel), TXS_ERR_ADDRESS,
                         "the semaphore at %#" PRIx64 " is not at a multiple of 4 in the address space",
                         range.address);

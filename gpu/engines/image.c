@@ -1,10 +1,8 @@
 #include "gpu/engines/image.h"
 
-#include "gpu/texture/plane.h"
+#include "gpu/texture/surface.h"
 
 #include <inttypes.h>
-
-#define ADDRESS_END (UINT64_C(1) << TXS_ADDRESS_BITS)
 
 // Far above any image, and low enough that no offset overflows.
 #define MAX_WIDTH_B (UINT64_C(1) << 24)
@@ -60,8 +58,8 @@ static enum txs_status check_addresses(const struct txs_lines *lines, uint64_t g
                                        const struct txs_log *log)
 {
     struct txs_window window = txs_plane_window(&lines->plane, lines->rect);
-    if (given >= ADDRESS_END ||
-        !txs_range_fits((struct txs_range){lines->address, window.offset_B + window.size_B}, ADDRESS_END))
+    if (given >= TXS_SPACE_B ||
+        !txs_is_gpu_range((struct txs_range){lines->address, window.offset_B + window.size_B}))
         return txs_fail(log, TXS_ERR_ADDRESS,
                         "%s, %u lines of %u bytes from %#" PRIx64 ", leaves the address space", lines->role,
                         lines->height_el, lines->width_B, given);

@@ -2,20 +2,13 @@
 // NVIDIA's names list components from the top bit down, unless they have underscores.
 #include "gpu/maxwell/engines.h"
 
-#define PLAIN(name)                                                                                          \
-    {                                                                                                        \
-        TXS_FORMAT_##name, {0}, false                                                                        \
-    }
+// clang-format off
+#define PLAIN(name) {TXS_FORMAT_##name, {0}, false}
 // The last component is padding: left open (X), set to zero (Z) or set to one (O).
-#define PADDED(name, padding)                                                                                \
-    {                                                                                                        \
-        TXS_FORMAT_##name, {[3] = TXS_SWIZZLE_##padding}, true                                               \
-    }
+#define PADDED(name, padding) {TXS_FORMAT_##name, {[3] = TXS_SWIZZLE_##padding}, true}
 // A host has no such formats, so alpha is held in another component.
-#define ALPHA_IN(index, name)                                                                                \
-    {                                                                                                        \
-        TXS_FORMAT_##name, {[index] = TXS_SWIZZLE_A}, false                                                  \
-    }
+#define ALPHA_IN(index, name) {TXS_FORMAT_##name, {[index] = TXS_SWIZZLE_A}, false}
+// clang-format on
 
 static const struct txs_surface_format surface_formats[256] = {
     [0x40] = ALPHA_IN(0, R16_UNORM),
