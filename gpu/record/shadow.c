@@ -196,6 +196,11 @@ static void record_write(struct txs_shadow *shadow, struct txs_range range, cons
         txs_text_bytes(shadow->text, "write", range, copy);
 }
 
+static bool differs(const uint8_t *known, const uint8_t *bytes, uint64_t at)
+{
+    return bytes[at] != (known ? known[at] : 0);
+}
+
 // The range lies in one chunk.
 static void record_differences(struct txs_shadow *shadow, struct txs_range range, const uint8_t *bytes)
 {
@@ -203,13 +208,15 @@ static void record_differences(struct txs_shadow *shadow, struct txs_range range
     known = known ? known + range.address % TXS_CHUNK_B : NULL;
     if (known && !memcmp(known, bytes, range.size_B))
         return;
-    for (uint64_t begin = 0, end; begin < range.size_B; begin = txs_max64(end, begin + 1)) {
-        end = begin;
-        for (uint64_t at = begin; at < range.size_B && at <= (end > begin ? end + LEAST_GAP_B : begin); at++)
-            if (bytes[at] != (known ? known[at] : 0))
-                end = at + 1;
-        if (end > begin)
-            record_write(shadow, (struct txs_range){range.address + begin, end - begin}, bytes + begin);
+    for (uint64_t begin = 0; begin < range.size_B; begin++) {
+        if (!differs(known, bytes, begin))
+            continue;
+        uint64_t last = begin;
+        for (uint64_t at = begin + 1; at < range.size_B && at - last - 1 <= LEAST_GAP_B; at++)
+            if (differs(known, bytes, at))
+                last = at;
+        record_write(shadow, (struct txs_range){range.address + begin, last + 1 - begin}, bytes + begin);
+        begin = last;
     }
 }
 
