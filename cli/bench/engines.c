@@ -2,6 +2,7 @@
 // memory or on the GPU.
 #include "workshop.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,8 +15,10 @@ enum result {
     COPIED,
     REVERSED, // The bytes of each texel.
     FILLED,
+    DEEPENED, // To ten bits a colour.
     PICKED,   // A quarter of it, from every other texel of the source,
-    AVERAGED, // or from each four.
+    AVERAGED, // or from each four,
+    AVERAGED_SRGB,
 };
 
 struct job {
@@ -84,14 +87,16 @@ static void blit(struct workshop *shop)
 {
     const struct job *job = job_of(shop);
     uint32_t scale = job->result >= PICKED ? 2 : 1;
+    enum txs_format format =
+        job->result == AVERAGED_SRGB ? TXS_FORMAT_R8G8B8A8_SRGB : TXS_FORMAT_R8G8B8A8_UNORM;
     struct txs_blit_desc blit = {
         .from = image(shop, true, TEXEL_B),
         .to = image(shop, false, TEXEL_B),
-        .from_format = TXS_FORMAT_R8G8B8A8_UNORM,
-        .to_format = TXS_FORMAT_R8G8B8A8_UNORM,
+        .from_format = format,
+        .to_format = job->result == DEEPENED ? TXS_FORMAT_A2B10G10R10_UNORM : format,
         .width_el = job->side_px / scale,
         .height_el = job->side_px / scale,
-        .bilinear = job->result == AVERAGED,
+        .bilinear = job->result >= AVERAGED,
     };
     blit.from_x = blit.from_y = blit.bilinear ? TXS_FIXED_ONE : TXS_FIXED_ONE / 2;
     blit.step_x = blit.step_y = scale * TXS_FIXED_ONE;
@@ -166,21 +171,42 @@ static void prepare(struct workshop *shop)
     }
 }
 
+static uint32_t deepen(const uint8_t *texel)
+{
+    uint32_t bits = (texel[3] * 3U + 127) / 255 << 30;
+    for (uint32_t i = 0; i < 3; i++)
+        bits |= (texel[i] * 1023U + 127) / 255 << 10 * i;
+    return bits;
+}
+
+static int average(const uint8_t codes[4], bool is_srgb)
+{
+    double mean = 0;
+    for (uint32_t i = 0; i < 4; i++) {
+        double value = codes[i] / 255.0;
+        if (is_srgb)
+            value = value <= 0.04045 ? value / 12.92 : pow((value + 0.055) / 1.055, 2.4);
+        mean += value / 4;
+    }
+    if (is_srgb)
+        mean = mean <= 0.0031308 ? mean * 12.92 : 1.055 * pow(mean, 1 / 2.4) - 0.055;
+    return (int)lround(255 * mean);
+}
+
 static int expected_byte(const struct workshop *shop, const struct txs_plane *from, uint32_t x_B, uint32_t y)
 {
     enum result result = job_of(shop)->result;
-    uint32_t component = x_B % TEXEL_B;
+    uint32_t byte = x_B % TEXEL_B;
     if (result == FILLED)
-        return (int)(CONSTANT >> 8 * component & 0xff);
+        return (uint8_t)(CONSTANT >> 8 * byte);
+    if (result == DEEPENED)
+        return (uint8_t)(deepen(shop->data + txs_plane_offset_B(from, x_B - byte, y)) >> 8 * byte);
     if (result < PICKED)
         return shop->data[txs_plane_offset_B(from, result == REVERSED ? x_B ^ (TEXEL_B - 1) : x_B, y)];
-    int sum = 2;
-    for (uint32_t i = 0; i < 4; i++) {
-        uint32_t corner = result == AVERAGED ? i : 0;
-        sum += shop->data[txs_plane_offset_B(from, 2 * x_B - component + corner % 2 * TEXEL_B,
-                                             2 * y + corner / 2)];
-    }
-    return sum / 4;
+    uint8_t corners[4];
+    for (uint32_t i = 0; i < 4; i++)
+        corners[i] = shop->data[txs_plane_offset_B(from, 2 * x_B - byte + i % 2 * TEXEL_B, 2 * y + i / 2)];
+    return result == PICKED ? corners[0] : average(corners, result == AVERAGED_SRGB && byte < 3);
 }
 
 static void check_result(struct workshop *shop)
@@ -198,7 +224,7 @@ static void check_result(struct workshop *shop)
         for (uint32_t x_B = 0; x_B < side_px * TEXEL_B; x_B++) {
             int got = shop->scratch[txs_plane_offset_B(&layouts[0].levels[0].plane, x_B, y)];
             if (abs(got - expected_byte(shop, &layouts[1].levels[0].plane, x_B, y)) >
-                (job->result == AVERAGED))
+                (job->result >= AVERAGED))
                 check(shop->trial, false, "byte %u of row %u is wrong", x_B, y);
         }
     }
@@ -234,6 +260,8 @@ const struct row engine_rows[] = {
     ROWS("blit/swizzled", blit, REVERSED, 512),
     ROWS("blit/scaled", blit, PICKED, 512),
     ROWS("blit/filtered", blit, AVERAGED, 512),
+    ROWS("blit/converted", blit, DEEPENED, 512),
+    ROWS("blit/filtered-srgb", blit, AVERAGED_SRGB, 512),
     ROWS("clear", clear, FILLED, 512),
     ROWS("methods/copy", copy_by_methods, COPIED, 64, .from_pitch = true),
     ROWS("methods/inline", upload_by_methods, COPIED, 64, .from_pitch = true),

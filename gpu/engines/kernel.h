@@ -1,6 +1,8 @@
-// The resampling kernel as C, and the plan that both of its routes run. Thread: any. Pure.
+// The resampling kernel as C, and the plan that both of its routes run. Thread: any.
 #ifndef TXS_GPU_ENGINES_KERNEL_H
 #define TXS_GPU_ENGINES_KERNEL_H
+
+#include "support/crew.h"
 
 #include <texsync/resample.h>
 
@@ -21,9 +23,14 @@ extern const uint32_t txs_srgb_steps[TXS_SRGB_STEP_COUNT];
 typedef uint32_t uint;
 #define uint(value) ((uint32_t)(value))
 #define float(value) ((float)(value))
-#define findMSB(value) (31 - __builtin_clz(value))
 #define FUNCTION static inline __attribute__((always_inline))
 #define PRECISE // ISO C contracts nothing across statements.
+// The hint keeps Clang from making vector code, and GCC takes very long to instrument what it has unrolled.
+#if defined(__clang__) || defined(__SANITIZE_ADDRESS__)
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 8")
+#endif
 #define STRUCT(name)                                                                                         \
     typedef struct name name;                                                                                \
     struct name
@@ -45,6 +52,11 @@ static inline float uintBitsToFloat(uint32_t bits)
 static inline uint32_t high_product(uint32_t a, uint32_t b)
 {
     return (uint32_t)((uint64_t)a * b >> 32);
+}
+
+static inline uint32_t decode_unorm(uint32_t value, uint32_t bits)
+{
+    return floatBitsToUint((float)(int32_t)value / (float)((1U << bits) - 1));
 }
 
 static inline uint32_t srgb_step(uint32_t n)
@@ -69,11 +81,13 @@ struct txs_resample_plan txs_plan_resample(const struct txs_resample *resample);
 // Where component `index` of a format lies, and how it is read.
 Field txs_format_field(enum txs_format format, uint32_t index);
 
-// Gives a resample the cheapest mode that yields the same bytes.
+// Gives a resample the cheapest mode that serves. That comes before it is cut into parts: a filter that has
+// no weights moves padding too, so a part that was simplified alone could differ from the whole.
 void txs_simplify_resample(struct txs_resample *resample);
 
-// If converting the nearest element only moves and sets whole bytes, fills in `byte_sources` and `constant`.
-bool txs_resample_as_bytes(struct txs_resample *resample);
+// As txs_resample_rows, but it does not simplify. `crew` may be NULL.
+void txs_run_resample(struct txs_crew *crew, uint8_t *to, int64_t to_pitch_B, const uint8_t *from,
+                      int64_t from_pitch_B, const struct txs_resample *resample);
 
 // Whether `byte_sources` leaves elements as they are.
 bool txs_resample_is_identity(const struct txs_resample *resample);

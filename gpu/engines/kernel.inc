@@ -1,6 +1,6 @@
 // The texel codec and the filter, in the common subset of C and GLSL, so that a blit gives the same bytes on
 // the CPU and on the GPU. kernel.h and the backend's shader each supply:
-//   FUNCTION, PRECISE, STRUCT(name), high_product(a, b), findMSB, the float bit casts, and srgb_step(n).
+//   FUNCTION, PRECISE, UNROLL, STRUCT(name), the float bit casts, high_product, decode_unorm and srgb_step.
 // Drivers differ in division, pow, denormals and NaNs, so the codec works in integers, and floats meet only
 // in the filter's products and sums, which both languages round correctly.
 
@@ -81,6 +81,12 @@ FUNCTION Tap axis_tap(Axis axis, uint n)
     return tap;
 }
 
+// As ?:, but without a branch. Arithmetic on floats behind one keeps GCC from making vector code.
+FUNCTION uint choose(bool condition, uint a, uint b)
+{
+    return b ^ ((a ^ b) & (0U - uint(condition)));
+}
+
 FUNCTION uint low_bits(uint count)
 {
     return count >= 32U ? 0xffffffffU : (1U << count) - 1U;
@@ -106,7 +112,7 @@ FUNCTION uint significand_of(uint value)
 // The float `count` * 2^-scale, which must be exact.
 FUNCTION uint scaled_float(uint count, uint scale)
 {
-    return count == 0U ? 0U : floatBitsToUint(float(count)) - (scale << 23U);
+    return choose(count == 0U, 0U, floatBitsToUint(float(count)) - (scale << 23U));
 }
 
 // A float cut to [0, limit], with NaN as zero.
@@ -115,23 +121,12 @@ FUNCTION uint clamp_float(uint value, uint limit)
     return value > FLOAT_INFINITY ? 0U : (value < limit ? value : limit);
 }
 
-// In binary, value / (2^bits - 1) is the value's digits repeated for ever.
-FUNCTION uint decode_unorm(uint value, uint bits)
-{
-    if (value == 0U)
-        return 0U;
-    uint top = uint(findMSB(value));
-    uint digits = value << (31U - top);
-    for (uint period = bits; period < 32U; period *= 2U)
-        digits |= digits >> period;
-    return ((126U + top - bits) << 23U) + shift_rounding(digits, 8U);
-}
-
+// To multiply by 2^bits - 1 is to take off one part in 2^bits, and then to scale.
 FUNCTION uint encode_unorm(uint value, uint bits)
 {
     uint clamped = clamp_float(value, FLOAT_ONE);
-    uint product = high_product(significand_of(clamped) << 8U, low_bits(bits) << 8U);
-    return shift_rounding(product, 134U - (clamped >> 23U));
+    uint digits = significand_of(clamped) << 8U;
+    return shift_rounding(digits - 1U - ((digits - 1U) >> bits), 158U - bits - (clamped >> 23U));
 }
 
 FUNCTION uint decode_snorm(uint value, uint bits)
@@ -139,7 +134,7 @@ FUNCTION uint decode_snorm(uint value, uint bits)
     uint extended = sign_extend(value, bits);
     uint negative = extended & FLOAT_SIGN;
     uint magnitude = negative != 0U ? 0U - extended : extended;
-    return negative | (magnitude > low_bits(bits - 1U) ? FLOAT_ONE : decode_unorm(magnitude, bits - 1U));
+    return negative | choose(magnitude > low_bits(bits - 1U), FLOAT_ONE, decode_unorm(magnitude, bits - 1U));
 }
 
 FUNCTION uint encode_snorm(uint value, uint bits)
@@ -152,9 +147,13 @@ FUNCTION uint encode_snorm(uint value, uint bits)
 FUNCTION uint decode_small_float(uint value, uint mantissa_bits)
 {
     uint exponent = value >> mantissa_bits;
-    if (exponent == 0U)
-        return scaled_float(value, 14U + mantissa_bits);
-    return (value << (23U - mantissa_bits)) + ((exponent == 31U ? 224U : 112U) << 23U);
+    uint normal = (value << (23U - mantissa_bits)) + ((exponent == 31U ? 224U : 112U) << 23U);
+    return choose(exponent == 0U, scaled_float(value, 14U + mantissa_bits), normal);
+}
+
+FUNCTION uint decode_half(uint value)
+{
+    return (value >> 15U << 31U) | decode_small_float(value & 0x7fffU, 10U);
 }
 
 // Rounds to the nearest, and ties to even. Finite values stop at `largest`.
@@ -177,6 +176,7 @@ FUNCTION uint encode_srgb(uint value)
 {
     uint clamped = clamp_float(value, FLOAT_ONE);
     uint code = 0U;
+    UNROLL
     for (uint bit = 128U; bit != 0U; bit >>= 1U)
         code += clamped >= srgb_step(2U * (code + bit) - 1U) ? bit : 0U;
     return code;
@@ -226,7 +226,7 @@ FUNCTION uint decode_field(Words element, Field field)
     case KIND_SINT:
         return sign_extend(value, field.bits);
     case KIND_SFLOAT:
-        return field.bits == 32U ? value : (value >> 15U << 31U) | decode_small_float(value & 0x7fffU, 10U);
+        return choose(field.bits == 32U, value, decode_half(value));
     case KIND_UFLOAT:
         return decode_small_float(value, field.bits - 5U);
     case KIND_SRGB:
@@ -300,14 +300,15 @@ FUNCTION bool is_direct(Lane lane)
            lane.to.kind != KIND_SHARED_EXPONENT;
 }
 
-FUNCTION uint convert_lane(Words element, Lane lane)
+FUNCTION bool changes_sign(Lane lane)
 {
-    if (is_direct(lane))
-        return field_bits(element, lane.from);
-    uint value = decode_field(element, lane.from);
-    if (is_integer_kind(lane.from.kind) && lane.from.kind != lane.to.kind && value >= 0x80000000U)
-        value = lane.from.kind == KIND_SINT ? 0U : 0x7fffffffU;
-    return encode_field(value, lane.to);
+    return is_integer_kind(lane.from.kind) && lane.from.kind != lane.to.kind;
+}
+
+// The nearest integer of the other signedness.
+FUNCTION uint clamp_sign(uint value, uint kind)
+{
+    return value < 0x80000000U ? value : (kind == KIND_SINT ? 0U : 0x7fffffffU);
 }
 
 // The weight, in 65536ths, of a corner: bit 0 is set on the right, bit 1 at the bottom.
@@ -317,42 +318,23 @@ FUNCTION uint corner_weight(uint corner, uint right, uint bottom)
            ((corner & 2U) != 0U ? bottom : WEIGHT_ONE - bottom);
 }
 
-FUNCTION uint blend_lane(const Words corners[4], uint right, uint bottom, Lane lane)
+// Whether the weighted sum of the bits is the blend, and fits a word.
+FUNCTION bool blends_as_integers(Lane lane)
 {
-    if (is_direct(lane) && lane.to.kind == KIND_UNORM && lane.to.bits <= 16U) {
-        uint total = 0U;
-        for (uint i = 0U; i < 4U; i++)
-            total += field_bits(corners[i], lane.from) * corner_weight(i, right, bottom);
-        return shift_rounding(total, 16U);
-    }
-    PRECISE float sum = 0.0F;
-    for (uint i = 0U; i < 4U; i++) {
-        uint weight = corner_weight(i, right, bottom);
-        uint value = decode_field(corners[i], lane.from);
-        if (weight != 0U && (value & ~FLOAT_SIGN) >= FLOAT_TINY) {
-            PRECISE float part = uintBitsToFloat(value) * uintBitsToFloat(scaled_float(weight, 16U));
-            sum = sum + part;
-        }
-    }
-    uint blended = floatBitsToUint(sum);
-    return encode_field((blended & ~FLOAT_SIGN) > FLOAT_INFINITY ? FLOAT_NAN : blended, lane.to);
+    return is_direct(lane) && lane.to.kind == KIND_UNORM && lane.to.bits <= 16U;
 }
 
-// One element of the output, from its four neighbours and the weights of the right and the bottom ones.
-FUNCTION Words resample_element(const Words corners[4], uint right, uint bottom, const Lane lanes[4])
+// A corner without weight adds nothing, even if it is infinite.
+FUNCTION float add_weighted(float sum, uint value, uint weight)
 {
-    uint nearest = (right >= WEIGHT_ONE / 2U ? 1U : 0U) + (bottom >= WEIGHT_ONE / 2U ? 2U : 0U);
-    Words encoded = {{0U, 0U, 0U, 0U}};
-    for (uint i = 0U; i < 4U; i++) {
-        Lane lane = lanes[i];
-        if (lane.to.bits == 0U)
-            continue;
-        if (lane.from.bits == 0U)
-            encoded.at[i] = lane.constant;
-        else if (right + bottom == 0U || is_integer_kind(lane.from.kind))
-            encoded.at[i] = convert_lane(corners[nearest], lane);
-        else
-            encoded.at[i] = blend_lane(corners, right, bottom, lane);
-    }
-    return pack_element(encoded, lanes);
+    uint counted = choose(weight == 0U, 0U, choose((value & ~FLOAT_SIGN) < FLOAT_TINY, 0U, value));
+    PRECISE float part = uintBitsToFloat(counted) * uintBitsToFloat(scaled_float(weight, 16U));
+    PRECISE float total = sum + part;
+    return total;
+}
+
+FUNCTION uint blended_value(float sum)
+{
+    uint value = floatBitsToUint(sum);
+    return (value & ~FLOAT_SIGN) > FLOAT_INFINITY ? FLOAT_NAN : value;
 }

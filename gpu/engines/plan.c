@@ -67,7 +67,8 @@ static bool is_unswizzled(const struct txs_resample *resample)
     return true;
 }
 
-bool txs_resample_as_bytes(struct txs_resample *resample)
+// If converting the nearest element only moves and sets whole bytes, fills in `byte_sources` and `constant`.
+static bool find_byte_sources(struct txs_resample *resample)
 {
     memset(resample->byte_sources, TXS_BYTE_CONSTANT, sizeof resample->byte_sources);
     Words constant = {{0}};
@@ -103,7 +104,7 @@ void txs_simplify_resample(struct txs_resample *resample)
         for (uint8_t i = 0; i < TXS_MAX_EL_SIZE_B; i++)
             resample->byte_sources[i] = i;
         resample->mode = TXS_RESAMPLE_BYTES;
-    } else if (txs_resample_as_bytes(resample)) {
+    } else if (find_byte_sources(resample)) {
         resample->mode = TXS_RESAMPLE_BYTES;
     }
 }

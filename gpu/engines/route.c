@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 // The CPU makes its output in parts of about this size, so that they stay in its cache.
-#define PART_B (2 * TXS_MIB)
+#define PART_B (512 * TXS_KIB)
 // OpenGL promises a shader 2^27 bytes of a buffer. This leaves room for alignment.
 #define MAX_DEVICE_WINDOW_B (127 * TXS_MIB)
 // Every driver has textures of this many elements across, even if they are bytes.
@@ -127,6 +127,22 @@ static int row_order(const struct txs_resample *resample)
     return is_in_order(last_y, -resample->step_y, resample->height_el, resample->from_height_el) ? -1 : 0;
 }
 
+// The elements of an overlapping line that later lines do not replace. A byte that the next line keeps may
+// show too, but none that has been passed over by as many lines as an element has bytes.
+static struct txs_area visible_part(const struct txs_lines *lines, const struct txs_resample *resample,
+                                    uint32_t line)
+{
+    uint32_t depth = txs_resample_keeps(resample) ? resample->to_el_size_B : 1;
+    uint32_t width_el = resample->width_el;
+    if (line + depth < resample->height_el)
+        width_el = txs_min32(width_el, depth > 1 ? lines->pitch_B
+                                                 : txs_div_up32(lines->pitch_B, resample->to_el_size_B));
+    if (lines->is_reversed)
+        return (struct txs_area){resample->width_el - width_el, resample->height_el - 1 - line, width_el, 1,
+                                 resample->to_el_size_B};
+    return (struct txs_area){0, line, width_el, 1, resample->to_el_size_B};
+}
+
 // Lines that overlap are made one after another in the guest's order, over the bytes that they span.
 static enum txs_status write_overlapping(struct txs_channel *channel, const struct side *to,
                                          const uint8_t *rows, int64_t pitch_B,
@@ -137,9 +153,11 @@ static enum txs_status write_overlapping(struct txs_channel *channel, const stru
                                  ? gather_rows(channel, to, &span)
                                  : txs_allocate_rows(channel, to->surface.rect.width_B, &span);
     for (uint32_t line = 0; line < resample->height_el && status == TXS_OK; line++) {
-        uint32_t y_el = to->lines->is_reversed ? resample->height_el - 1 - line : line;
-        struct txs_resample row = cut(*resample, (struct txs_area){0, y_el, resample->width_el, 1, 0});
-        txs_resample_rows(span + (size_t)y_el * to->lines->pitch_B, 0, rows, pitch_B, &row);
+        struct txs_area area = visible_part(to->lines, resample, line);
+        struct txs_resample part = cut(*resample, area);
+        uint8_t *start = span + (size_t)area.y_el * to->lines->pitch_B + (size_t)area.x_el * area.el_size_B;
+        if (area.width_el)
+            txs_run_resample(NULL, start, 0, rows, pitch_B, &part);
     }
     if (status == TXS_OK)
         status = txs_write_rows(channel->cache, &to->surface, span, to->surface.rect.width_B);
@@ -152,7 +170,7 @@ static enum txs_status write_part(struct txs_cache *cache, const struct txs_surf
 {
     if (txs_resample_keeps(resample))
         TXS_TRY(txs_transfer_to_rows(cache, buffer, to->rect.width_B, to));
-    txs_resample_rows(buffer, to->rect.width_B, rows, pitch_B, resample);
+    txs_run_resample(cache->crew, buffer, to->rect.width_B, rows, pitch_B, resample);
     return txs_write_rows(cache, to, buffer, to->rect.width_B);
 }
 

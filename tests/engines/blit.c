@@ -81,6 +81,20 @@ ROUTED_TEST(blit, moves_depth_and_stencil_between_their_orders)
         console->flat[TO + i] = console->flat[FROM + i / 4 * 4 + (i + 1) % 4];
 }
 
+// Lines that overlap are made one at a time, and the last one here blends nothing.
+ROUTED_TEST(blit, a_filter_drops_padding_however_it_is_cut)
+{
+    struct txs_blit_desc depth = whole_blit();
+    depth.from_format = depth.to_format = TXS_FORMAT_X8_D24_UNORM;
+    depth.to = pitch_image(SPARE, 0);
+    depth.height_el = 3;
+    depth.step_y = ONE / 2;
+    depth.bilinear = true;
+    cr_assert_eq(txs_blit(console->channel, &depth), TXS_OK);
+    for (uint32_t x_B = 0; x_B < IMAGE_ROW_B; x_B++)
+        console->flat[SPARE + x_B] = x_B % 4 == 3 ? 0 : console->flat[FROM + image_offset(x_B, 1)];
+}
+
 ROUTED_TEST(blit, bad_blits_are_refused_and_touch_nothing)
 {
     static const enum txs_format formats[] = {TXS_FORMAT_NONE, TXS_FORMAT_BC1_RGB_UNORM, TXS_FORMAT_R32_UINT,

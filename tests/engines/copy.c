@@ -162,6 +162,17 @@ ROUTED_TEST(copy, overlapping_sides_read_before_they_write)
     memmove(console->flat + TO + 7, console->flat + TO, 9000);
 }
 
+ROUTED_TEST(copy, overlapping_lines_show_through_the_bytes_that_later_ones_keep)
+{
+    for (int32_t pitch_B = -9; pitch_B <= 9; pitch_B++) {
+        struct txs_copy_desc copy = {
+            pitch_image(FROM, 100), pitch_image(SPARE + 0x400 * (pitch_B + 10), pitch_B), .width_el = 20,
+            .height_el = 30,
+            .remap = {1, 4, 4, .sources = {TXS_REMAP_KEEP, TXS_REMAP_KEEP, TXS_REMAP_X, TXS_REMAP_KEEP}}};
+        copy_both(console, copy);
+    }
+}
+
 static struct txs_engine_image random_side(uint64_t *seed, uint32_t width_B, uint32_t el_size_B)
 {
     uint32_t offset_B = next_random(seed) % 2 ? FROM : TO;

@@ -227,18 +227,24 @@ static void choose_formats(struct txs_resample *resample, uint64_t *seed)
         resample->swizzle[i] = next_random(seed) % 8 ? 0 : next_random(seed) % 7;
 }
 
-static struct txs_resample random_resample(uint64_t *seed)
+static struct txs_resample random_resample(uint64_t *seed, uint32_t width_el)
 {
     struct txs_resample resample = {.mode = next_random(seed) % 3};
+    uint32_t height_el = MAX_EL * MAX_EL / width_el;
     choose_formats(&resample, seed);
-    resample.from_width_el = 1 + next_random(seed) % MAX_EL;
-    resample.from_height_el = 1 + next_random(seed) % MAX_EL;
-    resample.width_el = 1 + next_random(seed) % MAX_EL;
-    resample.height_el = 1 + next_random(seed) % MAX_EL;
+    resample.from_width_el = 1 + next_random(seed) % width_el;
+    resample.from_height_el = 1 + next_random(seed) % height_el;
+    resample.width_el = 1 + next_random(seed) % width_el;
+    resample.height_el = 1 + next_random(seed) % height_el;
     resample.x = (int32_t)next_random(seed) * INT64_C(8) + resample.from_width_el * TXS_FIXED_ONE / 2;
     resample.y = (int32_t)next_random(seed) * INT64_C(8) + resample.from_height_el * TXS_FIXED_ONE / 2;
     resample.step_x = next_random(seed) % 4 ? (int32_t)next_random(seed) * INT64_C(3) : TXS_FIXED_ONE;
     resample.step_y = (int32_t)next_random(seed) * INT64_C(3);
+    if (next_random(seed) % 4 == 0) { // Some samples, or all, lie right on an element.
+        resample.x = resample.y = TXS_FIXED_ONE / 2;
+        resample.step_x = TXS_FIXED_ONE >> next_random(seed) % 2;
+        resample.step_y = TXS_FIXED_ONE / 2;
+    }
     fill_random(seed, resample.constant, sizeof resample.constant);
     for (uint32_t i = 0; i < TXS_MAX_EL_SIZE_B; i++) {
         uint32_t choice = next_random(seed) % 8;
@@ -275,12 +281,13 @@ Test(shader, gives_the_bytes_of_the_cpu)
     static uint8_t expected[2 * PLANE_B];
     uint64_t seed = 4;
     for (uint32_t n = 0; n < 800; n++) {
-        struct txs_resample resample = random_resample(&seed);
+        uint32_t width_el = n % 2 ? MAX_EL : MAX_EL * MAX_EL / 2; // Within a batch of the CPU's, or many.
+        struct txs_resample resample = random_resample(&seed, width_el);
         uint32_t slack_B = n % 3 ? 0 : n % 7;
         struct txs_buffer_place from = {DEVICE, .offset_B = slack_B,
-                                        .plane.row_stride_B = MAX_EL * resample.from_el_size_B + slack_B};
+                                        .plane.row_stride_B = width_el * resample.from_el_size_B + slack_B};
         struct txs_buffer_place to = {DEVICE, .offset_B = PLANE_B + slack_B,
-                                      .plane.row_stride_B = MAX_EL * resample.to_el_size_B + slack_B};
+                                      .plane.row_stride_B = width_el * resample.to_el_size_B + slack_B};
         fill_random(&seed, expected, PLANE_B / 2);
         memcpy(before, expected, sizeof expected);
         txs_resample_rows(expected + to.offset_B, (int64_t)to.plane.row_stride_B, expected + from.offset_B,
