@@ -12,7 +12,7 @@
 
 // Without optimisation the vectors live on the stack, which gains nothing and crashes MinGW's GCC 12.
 #if defined(__x86_64__) && defined(__OPTIMIZE__)
-#define HAVE_AVX2_TILER
+#define HAVE_AVX_TILERS
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
@@ -23,16 +23,19 @@
 #endif
 
 typedef uint64_t two_runs __attribute__((vector_size(2 * TXS_GOB_RUN_B), aligned(1), may_alias));
+typedef uint64_t four_runs __attribute__((vector_size(4 * TXS_GOB_RUN_B), aligned(1), may_alias));
+#define RUN(index) 2 * (index), 2 * (index) + 1
+#define RUNS(a, b, i, j, k, l) __builtin_shufflevector(a, b, RUN(i), RUN(j), RUN(k), RUN(l))
 #define FIRST_RUNS(a, b) __builtin_shufflevector(a, b, 0, 1, 4, 5)
 #define SECOND_RUNS(a, b) __builtin_shufflevector(a, b, 2, 3, 6, 7)
 
-// A place on both sides of the copy. `to_tiled` and `wide` are constants in each entry point.
+// A place on both sides of the copy. `to_tiled` and `runs` are constants in each entry point.
 struct cursor {
     uint8_t *to;
     const uint8_t *from;
     ptrdiff_t pitch_B;
     bool to_tiled;
-    bool wide; // Whether a register holds two runs.
+    uint32_t runs; // That a register holds.
 };
 
 INLINE struct cursor advance(struct cursor at, uint64_t tiled_B, uint32_t x_B, uint32_t y_el)
@@ -75,12 +78,24 @@ INLINE void shuffle_two_rows(struct cursor at)
     second_line[1] = SECOND_RUNS(top_right, bottom_right);
 }
 
+// With a line in a register, each line of the destination is one permutation.
+INLINE void permute_two_rows(struct cursor at)
+{
+    struct cursor second = advance(at, txs_offset_in_gob_B(sizeof(two_runs), 0), 0, 1);
+    four_runs a = *(const four_runs *)at.from;
+    four_runs b = *(const four_runs *)second.from;
+    *(four_runs *)at.to = at.to_tiled ? RUNS(a, b, 0, 4, 1, 5) : RUNS(a, b, 0, 2, 4, 6);
+    *(four_runs *)second.to = at.to_tiled ? RUNS(a, b, 2, 6, 3, 7) : RUNS(a, b, 1, 3, 5, 7);
+}
+
 INLINE void copy_gob(struct cursor at)
 {
     UNROLL
     for (uint32_t y = 0; y < TXS_GOB_HEIGHT_EL; y += 2) {
         struct cursor rows = advance(at, txs_offset_in_gob_B(0, y), 0, y);
-        if (at.wide)
+        if (at.runs == 4)
+            permute_two_rows(rows);
+        else if (at.runs == 2)
             shuffle_two_rows(rows);
         else
             move_two_rows(rows);
@@ -200,30 +215,34 @@ INLINE void copy_rect(struct cursor at, struct txs_plane plane, struct txs_rect 
     }
 }
 
-#define DEFINE_TILER(name, wide, ...)                                                                        \
+#define DEFINE_TILER(name, runs, ...)                                                                        \
     __attribute__((__VA_ARGS__)) static void untile_##name(void *rows, int64_t pitch_B, const void *tiled,   \
                                                            const struct txs_plane *plane,                    \
                                                            const struct txs_rect *rect)                      \
     {                                                                                                        \
-        copy_rect((struct cursor){rows, tiled, (ptrdiff_t)pitch_B, false, wide}, *plane, *rect);             \
+        copy_rect((struct cursor){rows, tiled, (ptrdiff_t)pitch_B, false, runs}, *plane, *rect);             \
     }                                                                                                        \
     __attribute__((__VA_ARGS__)) static void tile_##name(void *tiled, const struct txs_plane *plane,         \
                                                          const struct txs_rect *rect, const void *rows,      \
                                                          int64_t pitch_B)                                    \
     {                                                                                                        \
-        copy_rect((struct cursor){tiled, rows, (ptrdiff_t)pitch_B, true, wide}, *plane, *rect);              \
+        copy_rect((struct cursor){tiled, rows, (ptrdiff_t)pitch_B, true, runs}, *plane, *rect);              \
     }                                                                                                        \
     static const struct txs_tiler name = {#name, untile_##name, tile_##name}
 
 // SSE2 or NEON, which every x86-64 or AArch64 processor has.
-DEFINE_TILER(baseline, false, noinline);
-#ifdef HAVE_AVX2_TILER
-DEFINE_TILER(avx2, true, target("avx2"));
+DEFINE_TILER(baseline, 1, noinline);
+#ifdef HAVE_AVX_TILERS
+DEFINE_TILER(avx2, 2, target("avx2"));
+DEFINE_TILER(avx512, 4, target("avx512f"));
 #endif
 
 const struct txs_tiler *txs_tiler(uint32_t index)
 {
-#ifdef HAVE_AVX2_TILER
+#ifdef HAVE_AVX_TILERS
+    // Processors from before VBMI2 lower their clock for 512-bit instructions.
+    if (__builtin_cpu_supports("avx512vbmi2") && index-- == 0)
+        return &avx512;
     if (__builtin_cpu_supports("avx2") && index-- == 0)
         return &avx2;
 #endif
