@@ -79,8 +79,8 @@ void txs_memory_detach(struct txs_memory *memory, struct txs_memory_client *clie
 // Derives the protection of the chunks that the range touches, and queues the differences. Allocates nothing.
 void txs_memory_update(struct txs_memory *memory, struct txs_range range);
 
-// Hands the queued differences to the host, adjacent ones joined. Call it before unlocking; it costs nothing
-// if there are none. After a failure they stay queued for the next call.
+// Hands the queued differences to the host, adjacent ones joined. Call it before unlocking, unless they
+// only open pages; it costs nothing if there are none. After a failure they stay queued for the next call.
 enum txs_status txs_memory_commit(struct txs_memory *memory);
 
 // The pages that begin calls hold open, widened to host pages. They do not trap whatever the clients ask, so

@@ -150,18 +150,25 @@ static enum txs_status flush_rect(struct txs_cache *cache, struct txs_slice *sli
         status = txs_write_back(cache, slice, readback,
                                 cause == TXS_STALL_EVICTION ? cache->ownership.signal_gen : UINT64_MAX);
     txs_readback_release(cache, readback);
-    // This only opens pages. If it fails, they open when they fault.
-    (void)txs_memory_commit(cache->params.memory);
+    txs_unlock(cache);
+    return status;
+}
+
+// Done once for a whole flush, as the pages of a volume would otherwise open in alternate stripes.
+static enum txs_status open_flushed_pages(struct txs_cache *cache, enum txs_status status)
+{
+    txs_lock(cache);
+    (void)txs_memory_commit(cache->params.memory); // If it fails, they open when they fault.
     txs_unlock(cache);
     return status;
 }
 
 enum txs_status txs_flush_slice(struct txs_cache *cache, struct txs_slice *slice, enum txs_stall_cause cause)
 {
-    return flush_rect(cache, slice, (struct txs_rect){0}, cause);
+    return open_flushed_pages(cache, flush_rect(cache, slice, (struct txs_rect){0}, cause));
 }
 
-enum txs_status txs_flush_range(struct txs_cache *cache, struct txs_range range)
+static enum txs_status flush_owners(struct txs_cache *cache, struct txs_range range)
 {
     for (;;) {
         struct txs_span span;
@@ -176,4 +183,9 @@ enum txs_status txs_flush_range(struct txs_cache *cache, struct txs_range range)
         TXS_TRY(flush_rect(cache, txs_slice_of(span.owner), rect, TXS_STALL_FLUSH));
         range = txs_range_between(span.extent.address, txs_range_end(range));
     }
+}
+
+enum txs_status txs_flush_range(struct txs_cache *cache, struct txs_range range)
+{
+    return open_flushed_pages(cache, flush_owners(cache, range));
 }
