@@ -132,5 +132,6 @@ struct side *open_texsync_side(struct trial *trial, const struct images *images)
         .close = close_side,
     };
     ours->machine = machine;
+    machine->plays_busy = images->gpu_thread_is_busy;
     return &ours->side;
 }

@@ -11,7 +11,8 @@
 struct images {
     struct txs_layout layout;
     uint32_t count;
-    bool read_every_frame; // The plain route then copies a target to staging at the signal.
+    bool gpu_thread_is_busy; // For texsync, whose flush worker then serves the guest.
+    bool read_every_frame;   // The plain route then copies a target to staging at the signal.
 };
 
 struct side {

@@ -23,6 +23,7 @@ struct workload {
     uint32_t width_px;
     uint32_t height_px;
     uint32_t image_count;
+    bool gpu_thread_is_busy;
 };
 
 struct match {
@@ -266,7 +267,8 @@ static void run(struct trial *trial, const void *argument)
 {
     const struct workload *workload = argument;
     struct images images = {.count = workload->image_count,
-                            .read_every_frame = workload->round == read_frame};
+                            .read_every_frame = workload->round == read_frame,
+                            .gpu_thread_is_busy = workload->gpu_thread_is_busy};
     struct txs_texture_desc desc = {
         .format = TXS_FORMAT_R8G8B8A8_UNORM,
         .width_px = workload->width_px,
@@ -287,14 +289,16 @@ static void run(struct trial *trial, const void *argument)
 }
 
 const struct row transfer_rows[] = {
-    {"upload/1080p", UNIT_SPEEDUP, 2, run, &(struct workload){upload_rewritten, 1920, 1080, 1}},
-    {"upload/one-page", UNIT_SPEEDUP, 50, run, &(struct workload){upload_one_page, 2048, 2048, 1}},
-    {"upload/same-bytes", UNIT_SPEEDUP, 2, run, &(struct workload){upload_same_bytes, 2048, 2048, 1}},
-    {"upload/small", UNIT_SPEEDUP, 2, run, &(struct workload){upload_small, 64, 64, 1000}},
-    {"readback/1080p", UNIT_SPEEDUP, 2, run, &(struct workload){read_frame, 1920, 1080, 1}},
+    {"upload/1080p", UNIT_SPEEDUP, 2, run, &(struct workload){upload_rewritten, 1920, 1080, 1, false}},
+    {"upload/one-page", UNIT_SPEEDUP, 50, run, &(struct workload){upload_one_page, 2048, 2048, 1, false}},
+    {"upload/same-bytes", UNIT_SPEEDUP, 2, run, &(struct workload){upload_same_bytes, 2048, 2048, 1, false}},
+    {"upload/small", UNIT_SPEEDUP, 2, run, &(struct workload){upload_small, 64, 64, 1000, false}},
+    {"readback/1080p", UNIT_SPEEDUP, 2, run, &(struct workload){read_frame, 1920, 1080, 1, false}},
     {"readback/4-bytes", UNIT_SPEEDUP, 10, run,
-     &(struct workload){read_one_texel, 1920, 1080, WARM_UPS + FIRST_READS}},
-    {"alias/1080p", UNIT_SPEEDUP, 10, run, &(struct workload){sample_alias, 1920, 1080, 1}},
-    {"guest-write/8mib", UNIT_SPEEDUP, 0.9, run, &(struct workload){overwrite_tracked, 2048, 1024, 1}},
+     &(struct workload){read_one_texel, 1920, 1080, WARM_UPS + FIRST_READS, false}},
+    {"readback/4-bytes-by-worker", UNIT_SPEEDUP, 0, run,
+     &(struct workload){read_one_texel, 1920, 1080, WARM_UPS + FIRST_READS, true}},
+    {"alias/1080p", UNIT_SPEEDUP, 10, run, &(struct workload){sample_alias, 1920, 1080, 1, false}},
+    {"guest-write/8mib", UNIT_SPEEDUP, 0.9, run, &(struct workload){overwrite_tracked, 2048, 1024, 1, false}},
     {0},
 };

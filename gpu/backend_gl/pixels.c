@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#define SMALL_UPLOAD_B (16 * TXS_KIB)
+#define SMALL_UPLOAD_B (4 * TXS_KIB)
 
 // A region in GL's terms.
 struct box {
@@ -107,8 +107,8 @@ static void write_boxes(struct txs_gl_queue *queue, struct txs_gl_storage *stora
 enum txs_status txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *to, const struct txs_gl_place *from)
 {
-    // NVIDIA's driver puts a small upload from client memory straight into the command stream, in a tenth of
-    // the time that it takes to set up a copy from a buffer.
+    // NVIDIA's driver puts a small upload from client memory straight into the command stream, sooner than
+    // it could set up a copy from a buffer.
     bool is_small = from->mapping && !queue->gl->limits.is_software && size_B(storage, to) <= SMALL_UPLOAD_B;
     bool from_client = is_small || queue->gl->routes[TXS_GL_CLIENT_UPLOADS];
     txs_gl_set_unpack(queue, from_client ? 0 : from->buffer);
