@@ -289,27 +289,25 @@ FUNCTION void place(struct batch *restrict to, const struct batch *restrict word
 FUNCTION void make_batch(uint8_t *to, const struct rows *rows, const struct columns *columns,
                          const struct recipe *recipe, struct scratch *restrict scratch)
 {
-    struct elements *output = &scratch->output;
-    struct batch *bits = &scratch->bits;
     size_t width_B = columns->count * recipe->to_size_B;
-    size_t count = (columns->count + VECTOR_EL - 1) / VECTOR_EL * VECTOR_EL;
-    struct batch *words = output->words;
+    size_t count = txs_round_up(columns->count, VECTOR_EL);
+    struct batch *words = scratch->output.words;
     struct samples samples;
     take_samples(&samples, rows, columns, recipe->from_size_B);
-    start_output(output, to, width_B, recipe);
+    start_output(&scratch->output, to, width_B, recipe);
     for (const Lane *lane = recipe->lanes; lane < recipe->lanes + recipe->lane_count; lane++) {
         if (is_direct(*lane) && !samples.blends) {
             place(&words[lane->to.shift / 32], &samples.corners[0].words[lane->from.shift / 32], lane->from,
                   lane->to.shift % 32);
             continue;
         }
-        run_lane(count, bits, &samples, *lane);
-        place(&words[lane->to.shift / 32], bits, (Field){0, 32, KIND_UINT}, lane->to.shift % 32);
+        run_lane(count, &scratch->bits, &samples, *lane);
+        place(&words[lane->to.shift / 32], &scratch->bits, (Field){0, 32, KIND_UINT}, lane->to.shift % 32);
     }
     for (size_t x = 0; x < count && recipe->shares_exponent; x++)
         words[0].at[x] = encode_shared_exponent((Words){{words[0].at[x], words[1].at[x], words[2].at[x]}});
     uint8_t joined[BATCH_EL * TXS_MAX_EL_SIZE_B];
-    BY_SIZE(join, recipe->to_size_B, columns->count == BATCH_EL ? to : joined, output);
+    BY_SIZE(join, recipe->to_size_B, columns->count == BATCH_EL ? to : joined, &scratch->output);
     if (columns->count < BATCH_EL)
         memcpy(to, joined, width_B);
 }

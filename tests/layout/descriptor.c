@@ -5,19 +5,13 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
+// clang-format off
 // The components, four data types (here all alike) and four sources that make up a header's first word.
-#define FORMAT(components, type, x, y, z, w)                                                                 \
-    {                                                                                                        \
-        30, 0, (components) | (type)*01111 << 7 | ((x) | (y) << 3 | (z) << 6 | (w) << 9) << 19               \
-    }
-#define VERSION(version)                                                                                     \
-    {                                                                                                        \
-        87, 85, version                                                                                      \
-    }
-#define TYPE(type)                                                                                           \
-    {                                                                                                        \
-        154, 151, type                                                                                       \
-    }
+#define FORMAT(components, type, x, y, z, w) \
+    {30, 0, (components) | (type) * 01111 << 7 | ((x) | (y) << 3 | (z) << 6 | (w) << 9) << 19}
+#define VERSION(version) {87, 85, version}
+#define TYPE(type) {154, 151, type}
+// clang-format on
 #define DECODE(...) decode_valid((const struct field[MAX_FIELDS]){__VA_ARGS__})
 
 enum {
