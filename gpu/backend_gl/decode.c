@@ -29,11 +29,12 @@ enum packing {
     PACK_HALF,
 };
 
-// Rows of blocks of one slice. The size in pixels ends at the level's edge.
+// Rows of blocks of one slice, or the same rows of several. The size in pixels ends at the level's edge.
 struct band {
     struct txs_gl_storage *storage;
     uint32_t level;
     uint32_t slice;
+    uint32_t slice_count;
     uint32_t x_px;
     uint32_t y_px;
     uint32_t width_px;
@@ -90,7 +91,7 @@ static enum txs_status run_kernel(struct txs_gl_queue *queue, const struct band 
     glUniform2ui(UNIFORM_FOOTPRINT, storage->info->block_width_px, storage->info->block_height_px);
     glUniform1ui(UNIFORM_FIRST, first_B);
     txs_gl_dispatch(txs_div_up32(band->width_el, WORKGROUP_SIZE_EL),
-                    txs_div_up32(band->height_el, WORKGROUP_SIZE_EL), 1);
+                    txs_div_up32(band->height_el, WORKGROUP_SIZE_EL), band->slice_count);
     return TXS_OK;
 }
 
@@ -119,7 +120,7 @@ static enum txs_status decode_by_driver(struct txs_gl_queue *queue, const struct
     enum txs_format format = band->storage->desc.format - (info->numeric == TXS_NUMERIC_SRGB);
     GLenum internal_format = txs_gl_format(format, TXS_TARGET_2D).internal_format;
     GLsizei width_px = (GLsizei)(band->width_el * info->block_width_px);
-    GLsizei height_px = (GLsizei)(band->height_el * info->block_height_px);
+    GLsizei height_px = (GLsizei)(band->height_el * info->block_height_px * band->slice_count);
 
     GLuint texture = 0;
     glCreateTextures(GL_TEXTURE_2D, 1, &texture);
@@ -198,6 +199,11 @@ void txs_gl_decoder_destroy(struct txs_gl *gl)
     gl->decoder = NULL;
 }
 
+static bool uses_library(const struct txs_gl *gl, const struct txs_format_info *info)
+{
+    return info->family == TXS_FAMILY_ASTC && !gl->routes[TXS_GL_ASTC_COMPUTE];
+}
+
 static enum txs_status decode_band(struct txs_gl_queue *queue, const struct band *band)
 {
     enum txs_format format = band->storage->desc.format;
@@ -207,7 +213,7 @@ static enum txs_status decode_band(struct txs_gl_queue *queue, const struct band
     if (info->family != TXS_FAMILY_ASTC)
         return decode_by_driver(queue, band);
 #ifdef TXS_HAVE_ASTCENC
-    if (!queue->gl->routes[TXS_GL_ASTC_COMPUTE])
+    if (uses_library(queue->gl, info))
         return decode_by_library(queue, band);
 #endif
     return decode_by_kernel(queue, band, decode_astc_comp, info->numeric == TXS_NUMERIC_SRGB);
@@ -225,6 +231,9 @@ enum txs_status txs_gl_decode(struct txs_gl_queue *queue, struct txs_gl_storage 
 {
     const struct txs_format_info *info = storage->info;
     uint32_t band_height_el = MAX_BAND_TEXELS / (to->width_el * info->block_width_px * info->block_height_px);
+    // Small slices go together, one below the other, since a dispatch costs more than one of them.
+    uint32_t stack_height_el = txs_min32(band_height_el, queue->gl->limits.size_px / info->block_height_px);
+    uint32_t most_slices = uses_library(queue->gl, info) ? 1 : txs_max32(stack_height_el / to->height_el, 1);
     struct band band = {
         .storage = storage,
         .level = to->level,
@@ -235,13 +244,15 @@ enum txs_status txs_gl_decode(struct txs_gl_queue *queue, struct txs_gl_storage 
     };
     band.width_px =
         span_px(band.x_px, band.width_el, info->block_width_px, storage->desc.width_px, to->level);
-    for (band.slice = to->slice; band.slice < to->slice + to->slice_count; band.slice++) {
+    for (band.slice = to->slice; band.slice < to->slice + to->slice_count; band.slice += band.slice_count) {
+        band.slice_count = txs_min32(most_slices, to->slice + to->slice_count - band.slice);
         for (uint32_t row = 0; row < to->height_el; row += band.height_el) {
             band.y_px = (to->y_el + row) * info->block_height_px;
             band.height_el = txs_min32(band_height_el, to->height_el - row);
             band.height_px =
                 span_px(band.y_px, band.height_el, info->block_height_px, storage->desc.height_px, to->level);
-            band.blocks.size_B = (uint64_t)band.width_el * band.height_el * info->el_size_B;
+            band.blocks.size_B =
+                (uint64_t)band.width_el * band.height_el * band.slice_count * info->el_size_B;
             TXS_TRY(decode_band(queue, &band));
             band.blocks.address += band.blocks.size_B;
         }

@@ -485,7 +485,7 @@ void main()
     uvec2 el = gl_GlobalInvocationID.xy;
     if (all(lessThan(el, size_el))) {
         uint record = gl_LocalInvocationIndex * RECORD_WORDS;
-        uvec4 block = blocks[first_B / 16u + el.y * size_el.x + el.x];
+        uvec4 block = blocks[first_B / 16u + (rows_above() + el.y) * size_el.x + el.x];
         uint shape = unpack_block(record, block);
         records[record + SHAPE] = shape;
         if (shape == 0u)

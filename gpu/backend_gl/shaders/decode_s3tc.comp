@@ -53,7 +53,8 @@ vec4 texel_colour(uint block, uint texel)
 
 uvec2 decode_texel(uvec2 px)
 {
-    return uvec2(packUnorm4x8(texel_colour(px.y / 4u * size_el.x + px.x / 4u, px.y % 4u * 4u + px.x % 4u)));
+    uint block = (rows_above() + px.y / 4u) * size_el.x + px.x / 4u;
+    return uvec2(packUnorm4x8(texel_colour(block, px.y % 4u * 4u + px.x % 4u)));
 }
 
 void main()

@@ -11,7 +11,7 @@ const uint HALF = 3u;
 
 uvec2 decode_texel(uvec2 px)
 {
-    vec4 colour = texelFetch(blocks, ivec2(px), 0);
+    vec4 colour = texelFetch(blocks, ivec2(px.x, rows_above() * footprint_px.y + px.y), 0);
     if (variant == HALF)
         return uvec2(packHalf2x16(colour.rg), packHalf2x16(colour.ba));
     return uvec2(variant == UNORM8    ? packUnorm4x8(colour)
