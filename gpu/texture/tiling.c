@@ -88,8 +88,18 @@ INLINE void permute_two_rows(struct cursor at)
     *(four_runs *)second.to = at.to_tiled ? RUNS(a, b, 2, 6, 3, 7) : RUNS(a, b, 1, 3, 5, 7);
 }
 
+// Intel's processors do not fetch ahead for stores to eight rows in turn.
+INLINE void prefetch_next_rows(struct cursor at)
+{
+    UNROLL
+    for (uint32_t y = 0; y < TXS_GOB_HEIGHT_EL; y++)
+        __builtin_prefetch(advance(at, 0, TXS_GOB_WIDTH_B, y).to, 1);
+}
+
 INLINE void copy_gob(struct cursor at)
 {
+    if (!at.to_tiled && at.runs == 4)
+        prefetch_next_rows(at);
     UNROLL
     for (uint32_t y = 0; y < TXS_GOB_HEIGHT_EL; y += 2) {
         struct cursor rows = advance(at, txs_offset_in_gob_B(0, y), 0, y);
