@@ -72,6 +72,14 @@ static inline struct txs_range txs_range_intersect(struct txs_range a, struct tx
     return txs_range_between(txs_max64(a.address, b.address), txs_min64(txs_range_end(a), txs_range_end(b)));
 }
 
+// The least range that holds both. The first may be empty.
+static inline struct txs_range txs_range_hull(struct txs_range a, struct txs_range b)
+{
+    return a.size_B ? txs_range_between(txs_min64(a.address, b.address),
+                                        txs_max64(txs_range_end(a), txs_range_end(b)))
+                    : b;
+}
+
 // Whether the range lies within [0, limit), without overflow.
 static inline bool txs_range_fits(struct txs_range range, uint64_t limit)
 {

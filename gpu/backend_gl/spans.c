@@ -43,21 +43,17 @@ static enum txs_status run(struct batch *batch)
     return TXS_OK;
 }
 
-static struct txs_range hull(struct txs_range a, struct txs_range b)
-{
-    return txs_range_between(txs_min64(a.address, b.address), txs_max64(txs_range_end(a), txs_range_end(b)));
-}
-
 static enum txs_status add(struct batch *batch, struct txs_buffer_span piece)
 {
     struct txs_range to = {piece.to_B, piece.size_B};
     struct txs_range from = {batch->from ? piece.from_B : 0, piece.size_B};
     uint64_t reach_B = batch->queue->gl->limits.storage_size_B / 2;
-    if (batch->count == BATCH_PIECES || (batch->count && (hull(batch->to_bounds, to).size_B > reach_B ||
-                                                          hull(batch->from_bounds, from).size_B > reach_B)))
+    if (batch->count == BATCH_PIECES ||
+        (batch->count && (txs_range_hull(batch->to_bounds, to).size_B > reach_B ||
+                          txs_range_hull(batch->from_bounds, from).size_B > reach_B)))
         TXS_TRY(run(batch));
-    batch->to_bounds = batch->count ? hull(batch->to_bounds, to) : to;
-    batch->from_bounds = batch->count ? hull(batch->from_bounds, from) : from;
+    batch->to_bounds = batch->count ? txs_range_hull(batch->to_bounds, to) : to;
+    batch->from_bounds = batch->count ? txs_range_hull(batch->from_bounds, from) : from;
     batch->pieces[batch->count++] = piece;
     return TXS_OK;
 }

@@ -90,14 +90,6 @@ static inline uint64_t txs_line_address(uint64_t address)
     return txs_min64(address, TXS_MAX_MEMORY_B);
 }
 
-// The least range that holds both. The first may be empty.
-static inline struct txs_range txs_line_hull(struct txs_range a, struct txs_range b)
-{
-    return a.size_B ? txs_range_between(txs_min64(a.address, b.address),
-                                        txs_max64(txs_range_end(a), txs_range_end(b)))
-                    : b;
-}
-
 static inline void txs_line_gather(const struct txs_line_draw *draw, const struct txs_line_vertex *vertices,
                                    size_t index, struct txs_line_primitive *primitive)
 {

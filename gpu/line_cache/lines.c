@@ -141,7 +141,7 @@ bool txs_lines_bind(struct txs_lines *lines, const struct txs_line_texture *text
         change_texture(lines, texture);
     if (changed || !lines->sources.size_B)
         for (uint32_t level = 0; level < texture->level_count; level++)
-            lines->sources = txs_line_hull(lines->sources, lines->spans[level]);
+            lines->sources = txs_range_hull(lines->sources, lines->spans[level]);
     return changed;
 }
 

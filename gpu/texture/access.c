@@ -167,8 +167,7 @@ static struct txs_range widen_within(struct txs_cache *cache, struct txs_range p
 // The pages to open for a fault, so that a guest that rewrites a whole texture takes only a few.
 static struct txs_range widen(struct txs_cache *cache, struct txs_range pages)
 {
-    uint64_t begin = pages.address;
-    uint64_t end = txs_range_end(pages);
+    struct txs_range wide = pages;
     uint64_t chunk = pages.address / TXS_CHUNK_B;
     const struct txs_link *link;
     DL_FOREACH (txs_ownership_links(&cache->ownership, chunk), link) {
@@ -178,13 +177,11 @@ static struct txs_range widen(struct txs_cache *cache, struct txs_range pages)
             if (extent->address == TXS_UNMAPPED ||
                 !txs_range_intersect(txs_extent_range(extent), pages).size_B)
                 continue;
-            struct txs_range wide = widen_within(cache, pages, link->watch, txs_extent_range(extent));
-            begin = txs_min64(begin, wide.address);
-            end = txs_max64(end, txs_range_end(wide));
+            wide = txs_range_hull(wide, widen_within(cache, pages, link->watch, txs_extent_range(extent)));
         }
     }
     uint32_t page_B = txs_memory_params(cache->params.memory)->page_size_B;
-    return txs_range_between(txs_round_down(begin, page_B), txs_round_up(end, page_B));
+    return txs_range_between(txs_round_down(wide.address, page_B), txs_round_up(txs_range_end(wide), page_B));
 }
 
 static enum txs_status on_access(struct txs_memory_client *client, const struct txs_access *access)

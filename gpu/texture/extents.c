@@ -49,15 +49,11 @@ bool txs_extents_first_mapped(const struct txs_extents *extents, uint64_t offset
 
 struct txs_range txs_extents_hull(const struct txs_extents *extents)
 {
-    uint64_t begin = TXS_UNMAPPED;
-    uint64_t end = 0;
-    TXS_EACH (extent, extents) {
-        if (extent->address == TXS_UNMAPPED)
-            continue;
-        begin = txs_min64(begin, extent->address);
-        end = txs_max64(end, extent->address + extent->size_B);
-    }
-    return txs_range_between(begin, end);
+    struct txs_range hull = {0};
+    TXS_EACH (extent, extents)
+        if (extent->address != TXS_UNMAPPED)
+            hull = txs_range_hull(hull, txs_extent_range(extent));
+    return hull;
 }
 
 enum txs_status txs_extents_copy(struct txs_extents *to, const struct txs_extents *from)

@@ -1,5 +1,6 @@
 // Checks a texture's description, and works out where its levels and layers lie.
 #include <texsync/layout.h>
+#include <texsync/memory.h>
 
 #include "gpu/texture/gob.h"
 #include "support/base.h"
@@ -290,7 +291,7 @@ static enum txs_status check_range(const struct txs_layout *layout, const struct
                         " bytes, above the limit of %" PRIu64,
                         desc->width_px, desc->height_px, desc->depth_px, desc->layers, layout->size_B,
                         TXS_MAX_TEXTURE_SIZE_B);
-    if (!txs_range_fits((struct txs_range){desc->address, layout->size_B}, UINT64_C(1) << TXS_ADDRESS_BITS))
+    if (!txs_range_fits((struct txs_range){desc->address, layout->size_B}, TXS_SPACE_B))
         return txs_fail(log, TXS_ERR_ADDRESS,
                         "a texture of %" PRIu64 " bytes at address %#" PRIx64 " overflows %d address bits",
                         layout->size_B, desc->address, TXS_ADDRESS_BITS);

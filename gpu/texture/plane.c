@@ -1,7 +1,6 @@
 #include "gpu/texture/plane.h"
 
-// Within a GOB, 16 bytes of a row stay together.
-#define SECTOR_WIDTH_B 16U
+#include "gpu/texture/gob.h"
 
 #define PART_SIZE_B (16 * TXS_MIB)
 
@@ -139,11 +138,11 @@ static void walk_gob(struct walk *walk, uint64_t gob_B, struct txs_range columns
         emit(walk, gob_B, TXS_GOB_SIZE_B);
         return;
     }
-    for (uint32_t sector_B = 0; sector_B < TXS_GOB_SIZE_B; sector_B += SECTOR_WIDTH_B) {
+    for (uint32_t sector_B = 0; sector_B < TXS_GOB_SIZE_B; sector_B += TXS_GOB_RUN_B) {
         struct txs_range part =
-            txs_range_intersect(columns, (struct txs_range){gob_x_B(sector_B), SECTOR_WIDTH_B});
+            txs_range_intersect(columns, (struct txs_range){gob_x_B(sector_B), TXS_GOB_RUN_B});
         if (part.size_B && gob_y_el(sector_B) - rows.address < rows.size_B)
-            emit(walk, gob_B + sector_B + part.address % SECTOR_WIDTH_B, part.size_B);
+            emit(walk, gob_B + sector_B + part.address % TXS_GOB_RUN_B, part.size_B);
     }
 }
 
