@@ -26,9 +26,8 @@ Test(yardsticks, the_models_formats_agree_with_the_librarys)
     }
 }
 
-Test(yardsticks, programs_reach_every_step_format_and_target)
+Test(yardsticks, programs_reach_every_format_and_target)
 {
-    uint32_t proposed[REF_OP_COUNT] = {0}, defined[REF_OP_COUNT] = {0};
     bool formats[TXS_FORMAT_COUNT] = {true}, targets[TXS_TARGET_BUFFER] = {false};
     for (uint64_t seed = 0; seed < 5000; seed++) {
         struct ref_program program = ref_generate(seed);
@@ -38,10 +37,20 @@ Test(yardsticks, programs_reach_every_step_format_and_target)
                 targets[step->draw.stages[0].desc.target] = true;
             }
         }
+        free(program.steps);
+    }
+    cr_expect_null(memchr(formats, false, sizeof formats));
+    cr_expect_null(memchr(targets, false, sizeof targets));
+}
+
+Test(yardsticks, most_steps_of_each_kind_are_defined)
+{
+    uint32_t proposed[REF_OP_COUNT] = {0}, defined[REF_OP_COUNT] = {0};
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        struct ref_program program = ref_generate(seed);
         struct ref_model model;
         ref_model_init(&model, program.memory_B, ref_window(program.memory_B));
-        for (const struct ref_step *step = program.steps; seed < 100 && step < program.steps + program.count;
-             step++) {
+        for (const struct ref_step *step = program.steps; step < program.steps + program.count; step++) {
             proposed[step->op]++;
             if (ref_is_defined(&model, step)) {
                 defined[step->op]++;
@@ -53,8 +62,6 @@ Test(yardsticks, programs_reach_every_step_format_and_target)
     }
     for (enum ref_op op = 0; op < REF_OP_COUNT; op++)
         cr_expect_gt(defined[op], proposed[op] / 2, "step kind %d", op);
-    cr_expect_null(memchr(formats, false, sizeof formats));
-    cr_expect_null(memchr(targets, false, sizeof targets));
 }
 
 Test(yardsticks, the_fake_runs_nothing_until_it_is_waited_for)

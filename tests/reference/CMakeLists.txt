@@ -3,3 +3,8 @@ texsync_add_folders(texsync-reference ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(texsync-reference PUBLIC ${PROJECT_SOURCE_DIR})
 # For the public structs, and for the names of formats in traces. The model calls nothing else of the library.
 target_link_libraries(texsync-reference PUBLIC texsync)
+
+if(TEXSYNC_SANITIZE)
+    # The model goes byte by byte, which would be much of a sanitized run. It never touches the library's memory.
+    target_compile_options(texsync-reference PRIVATE -O2 -fno-sanitize=thread)
+endif()

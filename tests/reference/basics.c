@@ -28,10 +28,21 @@ bool ref_one_in(uint64_t *state, uint32_t count)
 
 void ref_fill(void *bytes, size_t size_B, uint64_t seed)
 {
-    for (size_t at = 0; at < size_B; at += sizeof seed) {
-        uint64_t word = ref_next(&seed);
-        memcpy((uint8_t *)bytes + at, &word, REF_MIN(sizeof word, size_B - at));
-    }
+    // A copy of constant size is one store, and any other a call that sanitizers intercept.
+    uint8_t *to = bytes;
+    for (; size_B >= sizeof seed; size_B -= sizeof seed, to += sizeof seed)
+        memcpy(to, &(uint64_t){ref_next(&seed)}, sizeof seed);
+    if (size_B)
+        memcpy(to, &(uint64_t){ref_next(&seed)}, size_B);
+}
+
+// Not malloc or calloc, which the tests make fail for the library.
+static void *allocate(size_t size_B)
+{
+    void *bytes = reallocarray(NULL, REF_MAX(size_B, 1), 1);
+    if (!bytes)
+        abort();
+    return bytes;
 }
 
 void *ref_garbage(size_t size_B)
@@ -41,14 +52,10 @@ void *ref_garbage(size_t size_B)
         FILLED_B = 128 * 1024,
         JUNK = 0xa5
     };
-    // Not malloc or calloc, which the tests make fail for the library.
-    void *bytes = reallocarray(NULL, REF_MAX(size_B, 1), 1);
-    if (!bytes)
-        abort();
-    return memset(bytes, JUNK, REF_MIN(size_B, FILLED_B));
+    return memset(allocate(size_B), JUNK, REF_MIN(size_B, FILLED_B));
 }
 
 void *ref_alloc(size_t size_B)
 {
-    return memset(ref_garbage(size_B), 0, size_B);
+    return memset(allocate(size_B), 0, size_B);
 }

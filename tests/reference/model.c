@@ -241,16 +241,12 @@ static void apply_write(struct ref_model *model, const struct write *write, void
     mark_write(model, write, marking);
 }
 
-static bool byte_races(const struct ref_model *model, uint64_t backing)
-{
-    return model->written_at[backing] > model->signalled_at;
-}
-
 uint64_t ref_race_run_B(const struct ref_model *model, struct txs_range range, bool *races)
 {
-    *races = byte_races(model, range.address);
+    const uint32_t *written_at = model->written_at + range.address, signalled_at = model->signalled_at;
+    bool first_races = *races = written_at[0] > signalled_at;
     uint64_t size_B = 1;
-    while (size_B < range.size_B && byte_races(model, range.address + size_B) == *races)
+    while (size_B < range.size_B && (written_at[size_B] > signalled_at) == first_races)
         size_B++;
     return size_B;
 }
@@ -258,8 +254,9 @@ uint64_t ref_race_run_B(const struct ref_model *model, struct txs_range range, b
 static bool store_is_defined(const struct ref_model *model, const struct ref_step *step)
 {
     bool gpu_wins = model->just_drew && step->manner != REF_BY_INVALIDATE;
-    for (uint64_t at = step->range.address; at < step->range.address + step->range.size_B; at++)
-        if (byte_races(model, at) && !(gpu_wins && model->written_at[at] == model->now))
+    const uint32_t *written_at = model->written_at + step->range.address;
+    for (uint64_t i = 0; i < step->range.size_B; i++)
+        if (written_at[i] > model->signalled_at && !(gpu_wins && written_at[i] == model->now))
             return false;
     return true;
 }
@@ -301,9 +298,13 @@ bool ref_is_defined(struct ref_model *model, const struct ref_step *step)
 static void apply_store(struct ref_model *model, const struct ref_step *step)
 {
     uint8_t *data = ref_step_data(step, step->range.size_B);
-    for (uint64_t i = 0; i < step->range.size_B; i++)
-        if (!byte_races(model, step->range.address + i))
-            model->memory.bytes[step->range.address + i] = data[i];
+    for (uint64_t at = 0, size_B; at < step->range.size_B; at += size_B) {
+        struct txs_range rest = {step->range.address + at, step->range.size_B - at};
+        bool races;
+        size_B = ref_race_run_B(model, rest, &races);
+        if (!races)
+            memcpy(model->memory.bytes + rest.address, data + at, size_B);
+    }
     free(data);
 }
 
