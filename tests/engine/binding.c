@@ -279,10 +279,7 @@ SCENE_EVERYWHERE(binding, excess_levels_and_address_zero_are_tolerated)
     struct ref_stage stage = pooled(1, with_slices(SUBJECT, TXS_TARGET_2D, 1, 12));
     draw_with((struct ref_draw){{stage}, .stage_count = 1});
     write_header(POOL_AT + TXS_DESCRIPTOR_SIZE_B, nowhere);
-    ASSERT_OK(txs_prepare_draw(
-        rig.channel, &(struct txs_draw){&(struct txs_stage){NULL, 1, TXS_NO_SAMPLER}, .stage_count = 1},
-        &rig.bindings));
-    cr_assert(rig.bindings->textures[0]->object);
+    cr_assert(bind_unchecked(NULL, 1)->object);
 }
 
 SCENE(binding, a_buffer_texture_is_a_range_and_a_format)
@@ -290,11 +287,7 @@ SCENE(binding, a_buffer_texture_is_a_range_and_a_format)
     struct txs_texture_desc buffer = {REF_BASE + 4, TXS_FORMAT_R32_SFLOAT, TXS_TARGET_BUFFER,
                                       .width_px = 100000, .height_px = 1};
     for (int again = 0; again < 2; again++, buffer.address += TXS_MIB) {
-        ASSERT_OK(txs_prepare_draw(
-            rig.channel,
-            &(struct txs_draw){&(struct txs_stage){&buffer, 0, TXS_NO_SAMPLER}, .stage_count = 1},
-            &rig.bindings));
-        const struct txs_binding *binding = rig.bindings->textures[0];
+        const struct txs_binding *binding = bind_unchecked(&buffer, 0);
         cr_assert(!binding->object && binding->reason == TXS_OK && binding->format == buffer.format);
         cr_assert(binding->buffer.address == buffer.address && binding->buffer.size_B == 400000);
         cr_assert_eq(rig.bindings->changed_stages, 1);
@@ -337,7 +330,7 @@ SCENE_EVERYWHERE(feedback, each_draw_samples_a_snapshot_of_its_target)
 {
     draw(SUBJECT);
     for (int i = 0; i < 3; i++) {
-        draw_with((struct ref_draw){{{SUBJECT}}, {corner(SUBJECT)}, .stage_count = 1, .output_count = 1});
+        sample_into(SUBJECT, corner(SUBJECT));
         RUN(REF_BARRIER);
     }
     ASSERT_COST(FEEDBACK_SNAPSHOTS, ==, 3);
@@ -349,13 +342,10 @@ SCENE(feedback, other_slices_and_read_only_targets_need_no_snapshot)
 {
     struct txs_texture_desc chain = with_slices(SUBJECT, TXS_TARGET_2D, 1, 4), top = chain;
     top.level_count = 1;
-    draw_with((struct ref_draw){{{top}}, {whole(chain, 1, 0)}, .stage_count = 1, .output_count = 1});
+    sample_into(top, whole(chain, 1, 0));
     struct txs_texture_desc depth = texture(FAR, TXS_FORMAT_D32_SFLOAT, 64, 64);
     draw(depth);
-    draw_with((struct ref_draw){{{depth}},
-                                {{.target = {depth, .flags = TXS_ATTACHMENT_READ_ONLY}}},
-                                .stage_count = 1,
-                                .output_count = 1});
+    sample_into(depth, (struct ref_output){.target = {depth, .flags = TXS_ATTACHMENT_READ_ONLY}});
     ASSERT_COST(FEEDBACK_SNAPSHOTS, ==, 0);
 }
 
@@ -364,7 +354,7 @@ SCENE(feedback, a_snapshot_is_refreshed_only_where_it_was_drawn_over)
     struct txs_texture_desc array = with_slices(SUBJECT, TXS_TARGET_2D_ARRAY, 8, 1);
     for (int i = 0; i < 3; i++) {
         start_counting();
-        draw_with((struct ref_draw){{{array}}, {corner(array)}, .stage_count = 1, .output_count = 1});
+        sample_into(array, corner(array));
     }
     ASSERT_COST(IMAGE_COPIED_B, <=, span(SUBJECT).size_B);
     ASSERT_COST(READBACKS, ==, 0);

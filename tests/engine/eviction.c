@@ -1,3 +1,4 @@
+// Budgets, and a driver that runs out of memory.
 #include "scene.h"
 
 #define SMALL_B (16 * TXS_KIB)
@@ -93,7 +94,7 @@ SCENE(eviction, what_is_cheap_to_reload_goes_first)
     draw(small(0));
     sample(small(1));
     RUN(REF_FRAME);
-    draw_with((struct ref_draw){{{small(2)}}, {whole(small(3), 0, 0)}, .stage_count = 1, .output_count = 1});
+    sample_into(small(2), whole(small(3), 0, 0));
     ASSERT_OK(txs_cache_set_budget(rig.cache, 4 * SMALL_B - 1));
     ASSERT_COST(GROUPS_EVICTED, >=, 1);
     ASSERT_COST(READBACKS, ==, 0);
@@ -116,8 +117,7 @@ SCENE(eviction, frames_leave_memory_flat, .fake.device_route = true)
     struct fake_stats early = {0};
     for (int frame = 0; frame < 2000; frame++) {
         guest_writes(span(small(0)));
-        draw_with(
-            (struct ref_draw){{{small(0)}}, {whole(small(1), 0, 0)}, .stage_count = 1, .output_count = 1});
+        sample_into(small(0), whole(small(1), 0, 0));
         sample(texture(SMALL_B, TXS_FORMAT_R8_UNORM, 256, 64));
         signal_guest();
         guest_reads(bytes_at(SMALL_B, 4));
@@ -127,4 +127,23 @@ SCENE(eviction, frames_leave_memory_flat, .fake.device_route = true)
     }
     struct fake_stats late = fake_stats(rig.fake);
     cr_assert_leq(late.storage_B + late.buffer_B, early.storage_B + early.buffer_B);
+}
+
+SCENE(eviction, views_do_not_pile_up_on_a_texture_that_moves_from_address_to_address)
+{
+    enum {
+        ADDRESSES = 4000
+    };
+    struct txs_texture_desc desc = ONE_PAGE;
+    desc.swizzle[0] = TXS_SWIZZLE_ONE;
+    guest_writes(span(ONE_PAGE));
+    for (uint64_t i = 0; i < ADDRESSES; i++) {
+        const struct txs_binding *binding;
+        desc.address = (TXS_SPACE_B / 2) + i * PAGE_B;
+        ASSERT_OK(txs_space_map(rig.space, bytes_at(desc.address, PAGE_B), 0, TXS_KIND_PITCH));
+        ASSERT_OK(txs_find_texture(rig.channel, &desc, &binding));
+        ASSERT_OK(txs_space_unmap(rig.space, bytes_at(desc.address, PAGE_B)));
+    }
+    cr_assert_lt(fake_stats(rig.fake).objects, ADDRESSES / 2);
+    sample(ONE_PAGE);
 }

@@ -1,5 +1,5 @@
-// Faults that emulators have shipped. The traces in traces/hazards show more, and binding.c, eviction.c and
-// threads.c those of their subjects.
+// Faults that emulators have shipped. The traces in tests/traces/hazards show more, and the other files
+// here those of their subjects.
 #include "scene.h"
 
 #define FAR (2 * TXS_MIB)
@@ -154,3 +154,24 @@ SCENE_EVERYWHERE(hazards, a_hole_samples_as_zero_after_a_draw)
     sample(target);
     check_all_memory();
 }
+
+// One row of its blocks is more than a transfer stages at once, so the cuts must spare its 12-byte texels.
+static void move_a_wide_volume(void)
+{
+    struct txs_texture_desc volume =
+        with_slices(texture(0, TXS_FORMAT_R32G32B32_UINT, 1500, 17), TXS_TARGET_3D, 17, 1);
+    volume.block_height_log2 = 2;
+    volume.block_depth_log2 = 5;
+    struct txs_range across_the_cut = {15 * TXS_MIB, 2 * TXS_MIB};
+    guest_writes(across_the_cut);
+    draw_to(whole(volume, 0, 3));
+    gpu_writes(bytes_at(16 * TXS_MIB - 70000, 100000));
+    gpu_reads(across_the_cut);
+    sample(volume);
+    signal_guest();
+    guest_reads(span(volume));
+}
+
+SCENE_AGAIN(hazards, a_slice_is_moved_in_parts, move_a_wide_volume, .memory_B = 20 * TXS_MIB)
+SCENE_AGAIN(hazards, also_on_the_device_with_large_pages, move_a_wide_volume, .memory_B = 20 * TXS_MIB,
+            .page_size_B = 65536, .fake.device_route = true)

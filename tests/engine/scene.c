@@ -163,9 +163,29 @@ void sample(struct txs_texture_desc desc)
     draw_with((struct ref_draw){.stages = {{desc}}, .stage_count = 1});
 }
 
+void sample_into(struct txs_texture_desc desc, struct ref_output output)
+{
+    draw_with((struct ref_draw){{{desc}}, {output}, .stage_count = 1, .output_count = 1});
+}
+
 void draw_with(struct ref_draw draw)
 {
     RUN(REF_DRAW, .draw = draw);
+}
+
+uint64_t signal_a_draw(struct txs_texture_desc desc)
+{
+    uint64_t number;
+    draw(desc);
+    ASSERT_OK(txs_signal(rig.cache, &number));
+    return number;
+}
+
+const struct txs_binding *bind_unchecked(const struct txs_texture_desc *desc, uint32_t header_index)
+{
+    const struct txs_stage stage = {desc, header_index, TXS_NO_SAMPLER};
+    ASSERT_OK(txs_prepare_draw(rig.channel, &(struct txs_draw){&stage, .stage_count = 1}, &rig.bindings));
+    return rig.bindings->textures[0];
 }
 
 void set_pool(void)

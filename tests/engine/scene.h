@@ -13,6 +13,9 @@
 #define POOL_AT (3 * TXS_MIB)
 #define POOL_ENTRIES 64
 
+// A texture whose texels are exactly the first page.
+#define ONE_PAGE pitch_rgba8(0, 32, 32)
+
 extern struct rig rig;
 
 void scene_run(const struct setup *setup, void (*play)(void));
@@ -91,7 +94,14 @@ struct ref_output corner(struct txs_texture_desc desc);
 void draw_to(struct ref_output output);
 void draw(struct txs_texture_desc desc);
 void sample(struct txs_texture_desc desc);
+void sample_into(struct txs_texture_desc desc, struct ref_output output);
 void draw_with(struct ref_draw draw);
+
+// Draws, and signals without telling the model. Returns the sync number.
+uint64_t signal_a_draw(struct txs_texture_desc desc);
+
+// Prepares a draw of one stage, and checks none of its bytes. Without a description, the stage is the pool's.
+const struct txs_binding *bind_unchecked(const struct txs_texture_desc *desc, uint32_t header_index);
 
 // Sets the pool at POOL_AT, and has the guest write an entry.
 void set_pool(void);

@@ -44,11 +44,8 @@ static uint32_t syncpoint(uint32_t id)
 // Returns a sync number that the GPU will not pass until it is let go.
 static uint64_t signal_a_stalled_draw(void)
 {
-    uint64_t number;
     fake_stall_after(rig.fake, 0);
-    draw(TARGET);
-    ASSERT_OK(txs_signal(rig.cache, &number));
-    return number;
+    return signal_a_draw(TARGET);
 }
 
 SCENE(signals, syncpoints_count_apart)
@@ -159,6 +156,30 @@ SCENE(signals, without_a_worker_the_pump_runs_them, .one_context = true, .fake.s
     cr_assert_eq(witness.runs, 1);
 }
 
+struct poll {
+    uint64_t number;
+    enum txs_status status;
+};
+
+static void poll_once(void *user)
+{
+    struct poll *poll = user;
+    poll->status = txs_sync_wait(rig.cache, poll->number, 0);
+}
+
+SCENE(signals, the_pump_serves_a_thread_that_only_polls, .one_context = true)
+{
+    struct poll poll = {signal_a_draw(ONE_PAGE), TXS_ERR_TIMEOUT};
+    struct runner *guest = runner_create();
+    for (int round = 0; round < 1000 && poll.status == TXS_ERR_TIMEOUT; round++) {
+        runner_post(guest, poll_once, &poll);
+        runner_drain(guest);
+        ASSERT_OK(txs_pump(rig.cache));
+    }
+    runner_destroy(guest);
+    ASSERT_OK(poll.status);
+}
+
 SCENE(signals, stopping_ends_every_wait)
 {
     static struct witness waiter, notified, deferred;
@@ -186,6 +207,15 @@ SCENE(signals, a_hung_gpu_times_out_and_loses_nothing, .guest_thread = true,
     while (rig_try(&rig, &(struct ref_step){REF_GUEST_READ, .range = span(TARGET)}) == TXS_ERR_TIMEOUT)
         continue;
     guest_reads(span(TARGET));
+}
+
+// With one context the fake's waits end at once, so none of them is over even this limit.
+SCENE(signals, the_time_limit_is_not_for_a_whole_access, .one_context = true, .cache.timeout_ns = 1)
+{
+    for (uint64_t page = 0; page < 8; page++)
+        draw(pitch_rgba8(page * PAGE_B, 32, 32));
+    signal_guest();
+    RUN(REF_GUEST_READ, REF_BY_BRACKET, {0, 8 * PAGE_B});
 }
 
 SCENE(signals, an_early_access_waits_for_no_fence_yet_to_come, .guest_thread = true)

@@ -1,5 +1,5 @@
-// Each allocation and each backend call of a program fails in turn. The linker sends the library's
-// allocations here.
+// Each allocation and each backend call of a program fails in turn, and then some chosen ones. The linker
+// sends the library's allocations here.
 #include "scene.h"
 
 #include <errno.h>
@@ -32,11 +32,11 @@ static bool must_fail(void)
     return fails;
 }
 
-// Notes that `old` has become `new`. Either may be NULL.
-static void *replace(const void *old, void *new)
+// Notes that `old` has become `fresh`. Either may be NULL.
+static void *replace(const void *old, void *fresh)
 {
     if (!heap.watching)
-        return new;
+        return fresh;
     pthread_mutex_lock(&heap.lock);
     for (uint32_t i = heap.live_count; old && i--;) {
         if (heap.live[i] == old) {
@@ -44,12 +44,12 @@ static void *replace(const void *old, void *new)
             break;
         }
     }
-    if (new &&heap.live_count == MAX_LIVE)
+    if (fresh && heap.live_count == MAX_LIVE)
         abort();
-    if (new)
-        heap.live[heap.live_count++] = new;
+    if (fresh)
+        heap.live[heap.live_count++] = fresh;
     pthread_mutex_unlock(&heap.lock);
-    return new;
+    return fresh;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker fixes these names.
@@ -179,4 +179,43 @@ SCENE(survival, context_loss_reaches_a_waiting_guest, .guest_thread = true)
     signal_guest();
     fake_fail_call(rig.fake, 1, TXS_ERR_CONTEXT_LOST);
     ASSERT_STATUS(rig_try(&rig, &(struct ref_step){REF_GUEST_READ, .range = {0, 4}}), TXS_ERR_CONTEXT_LOST);
+}
+
+static void keep_status(void *user, enum txs_status status)
+{
+    *(enum txs_status *)user = status;
+}
+
+SCENE(survival, the_pump_reports_a_lost_context, .one_context = true)
+{
+    static enum txs_status told;
+    ASSERT_OK(txs_sync_defer(rig.cache, signal_a_draw(ONE_PAGE), (struct txs_action){keep_status, &told}));
+    fake_fail_call(rig.fake, 1, TXS_ERR_CONTEXT_LOST);
+    ASSERT_STATUS(txs_pump(rig.cache), TXS_ERR_CONTEXT_LOST);
+    ASSERT_STATUS(told, TXS_ERR_CONTEXT_LOST);
+    cr_assert_eq(txs_memory_trap(rig.guest.memory, 0), TXS_TRAP_NONE);
+}
+
+// Inline data lies in guest memory, so the GPU thread can fault in the middle of storing it.
+SCENE(survival, the_gpu_thread_may_find_the_context_lost_in_a_fault, .tracker = true)
+{
+    signal_a_draw(ONE_PAGE);
+    fake_fail_call(rig.fake, 1, TXS_ERR_CONTEXT_LOST);
+    (void)txs_gpu_write(rig.channel, bytes_at(REF_BASE + TXS_MIB, 64), rig.guest.bytes);
+    ASSERT_STATUS(txs_cache_health(rig.cache), TXS_ERR_CONTEXT_LOST);
+}
+
+// Were it taken for junk, the draw would be stamped on a texture that was never loaded.
+SCENE(survival, an_image_from_the_pool_that_cannot_be_loaded_fails_the_draw)
+{
+    struct txs_texture_desc image = rgba8(0, 64, 64);
+    const struct txs_draw stores = {.images = &(struct txs_attachment){.flags = TXS_ATTACHMENT_FROM_POOL},
+                                    .image_count = 1};
+    set_pool();
+    write_header(POOL_AT, image);
+    sample(image);
+    guest_writes(span(image));
+    fake_fail_call(rig.fake, 1, TXS_ERR_UNSUPPORTED);
+    ASSERT_STATUS(txs_prepare_draw(rig.channel, &stores, &rig.bindings), TXS_ERR_UNSUPPORTED);
+    check_all_memory();
 }

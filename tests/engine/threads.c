@@ -1,12 +1,11 @@
-// Guest threads against the GPU thread: first in forced interleavings, then at random.
+// Guest threads against the GPU thread, in forced interleavings.
+#include "gpu/texture/cache.h"
 #include "scene.h"
 
 #include <sched.h>
-#include <stdlib.h>
+#include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
-
-#define ONE_PAGE pitch_rgba8(0, 32, 32)
 
 // A guest thread that loads the first page.
 struct reader {
@@ -63,6 +62,22 @@ SCENE(threads, a_redraw_as_a_flush_ends_is_not_lost)
     guest_reads(span(ONE_PAGE));
 }
 
+SCENE(threads, a_late_flush_does_not_bring_back_older_bytes)
+{
+    static struct reader reader;
+    uint8_t signalled[PAGE_B];
+    hold_a_flush(&reader, CALL_FINISH);
+    draw(ONE_PAGE);
+    signal_guest();
+    RUN(REF_FLUSH_ALL);
+    memcpy(signalled, rig.model.memory.bytes, PAGE_B);
+    draw(ONE_PAGE);
+    release_flush(&reader);
+    cr_assert(!memcmp(reader.bytes, signalled, PAGE_B) ||
+              !memcmp(reader.bytes, rig.model.memory.bytes, PAGE_B));
+    check_all_memory();
+}
+
 SCENE(threads, an_unsignalled_redraw_during_a_flush_keeps_its_bytes)
 {
     static struct reader reader;
@@ -93,6 +108,55 @@ SCENE(threads, a_storage_is_pinned_while_it_is_flushed)
     RUN(REF_FRAME);
     release_flush(&reader);
     cr_assert_arr_eq(reader.bytes, rig.model.memory.bytes, PAGE_B);
+}
+
+// Makes the worker and the GPU thread take turns.
+static struct {
+    enum txs_status (*finish)(void *user, enum txs_queue queue, uint64_t timeout_ns);
+    sem_t gpu_thread, worker;
+    atomic_bool guest_is_done;
+} turns;
+
+static enum txs_status finish_a_frame_later(void *user, enum txs_queue queue, uint64_t timeout_ns)
+{
+    sem_post(&turns.gpu_thread);
+    sem_wait(&turns.worker);
+    return turns.finish(user, queue, timeout_ns);
+}
+
+static void read_and_tell(void *reader)
+{
+    read_page(reader);
+    turns.guest_is_done = true;
+    sem_post(&turns.gpu_thread);
+}
+
+// So it goes when the host GPU runs a frame behind. The guest may only want its own data on that page.
+SCENE(threads, a_guest_gets_a_page_that_is_drawn_again_during_each_flush,
+      .cache.disabled_shortcuts = TXS_SHORTCUT_PREFETCH)
+{
+    static struct reader reader;
+    struct runner *guest = runner_create();
+    sem_init(&turns.gpu_thread, 0, 0);
+    sem_init(&turns.worker, 0, 0);
+    turns.finish = rig.cache->backend.ops.finish;
+    rig.cache->backend.ops.finish = finish_a_frame_later;
+    rig.guest.is_alone = false;
+    for (int frame = 0; !turns.guest_is_done; frame++) {
+        cr_assert_lt(frame, 8, "the guest starves");
+        draw(rgba8(0, 16, 16));
+        draw(rgba8(PAGE_B / 2, 16, 16));
+        signal_guest();
+        if (frame)
+            sem_post(&turns.worker);
+        else
+            runner_post(guest, read_and_tell, &reader);
+        sem_wait(&turns.gpu_thread);
+    }
+    runner_destroy(guest);
+    ASSERT_OK(reader.status);
+    rig.cache->backend.ops.finish = turns.finish;
+    check_all_memory();
 }
 
 // The lost bytes wrap from one row to the next, so the reload covers bytes that the slice still owns.
@@ -283,13 +347,11 @@ SCENE(threads, a_remap_during_a_bind_is_seen_by_the_next)
     fake_close_gate(rig.fake, CALL_CREATE_STORAGE, TXS_QUEUE_MAIN);
     runner_post(service, move_page_at_the_gate, &status);
     struct txs_texture_desc desc = ONE_PAGE;
-    ASSERT_OK(txs_prepare_draw(
-        rig.channel, &(struct txs_draw){&(struct txs_stage){&desc, 0, TXS_NO_SAMPLER}, .stage_count = 1},
-        &rig.bindings));
+    txs_object bound = bind_unchecked(&desc, 0)->object;
     runner_destroy(service);
     ASSERT_OK(status);
     ref_map(&rig.model.memory, bytes_at(REF_BASE, PAGE_B), TXS_MIB);
-    rig.bound[0] = fake_serial(rig.fake, rig.bindings->textures[0]->object);
+    rig.bound[0] = fake_serial(rig.fake, bound);
     sample(desc);
 }
 
@@ -324,126 +386,3 @@ SCENE(threads, pages_that_are_held_open_get_their_bytes_at_the_signal)
     check_all_memory();
     ASSERT_OK(txs_memory_end_access(rig.guest.memory, beside, TXS_ACCESS_READ));
 }
-
-// The stress test. Memory is cut into cells that share pages. A cell's lock keeps the guests from racing on
-// its bytes, and guards the model's; nothing keeps them from racing on pages, or with the cache.
-enum {
-    CELLS = 12,
-    CELL_B = 1536,
-    GUESTS = 4,
-    ROUNDS = 400
-};
-
-static pthread_rwlock_t cells[CELLS];
-static atomic_bool stopping, stopped;
-static atomic_uint guest_accesses;
-
-static void access_cell(uint64_t *random)
-{
-    uint32_t cell = ref_below(random, CELLS), size_B = ref_between(random, 1, CELL_B);
-    struct txs_range range = {cell * CELL_B + ref_below(random, CELL_B - size_B + 1), size_B};
-    enum ref_manner manner = ref_below(random, REF_BY_INVALIDATE);
-    bool writes = ref_one_in(random, 3);
-    if (writes ? pthread_rwlock_trywrlock(&cells[cell]) : pthread_rwlock_tryrdlock(&cells[cell]))
-        return;
-    uint8_t bytes[CELL_B], *expected = rig.model.memory.bytes + range.address;
-    if (writes)
-        ref_fill(expected, size_B, ref_next(random));
-    enum txs_status status = writes ? guest_store(&rig.guest, range, manner, expected)
-                                    : guest_load(&rig.guest, range, manner, bytes);
-    if (!stopping &&
-        verdict_check(&rig.verdict, status == TXS_OK, "an access: %s", txs_status_text(status)) && !writes)
-        verdict_compare(&rig.verdict, "a guest thread's read", bytes, expected, size_B, size_B);
-    pthread_rwlock_unlock(&cells[cell]);
-    guest_accesses++;
-}
-
-static void be_a_guest(void *random)
-{
-    while (!stopped) {
-        access_cell(random);
-        // The mapping stays the same, but the cache cannot know that beforehand.
-        uint64_t page = ref_below(random, CELLS * CELL_B / PAGE_B) * PAGE_B;
-        if (ref_one_in(random, 50))
-            txs_space_map(rig.space, bytes_at(REF_BASE + page, PAGE_B), page, ref_below(random, 2));
-        sched_yield();
-    }
-}
-
-static struct txs_texture_desc cell_texture(uint32_t cell, uint64_t *random)
-{
-    const struct txs_texture_desc descs[] = {
-        rgba8(cell * CELL_B, 48, 8),
-        texture(cell * CELL_B, TXS_FORMAT_R32_UINT, 40, 8),
-        texture(cell * CELL_B, TXS_FORMAT_R8_UNORM, 192, 7),
-        pitch_rgba8(cell * CELL_B, 16, 24),
-    };
-    return REF_PICK(random, descs);
-}
-
-static void play_round(uint64_t *random)
-{
-    uint32_t held = 0;
-    for (int i = 0; i < 6; i++) {
-        uint32_t cell = ref_below(random, CELLS);
-        if (!(held >> cell & 1) && pthread_rwlock_trywrlock(&cells[cell]))
-            continue;
-        held |= 1U << cell;
-        struct txs_texture_desc desc = cell_texture(cell, random);
-        switch (ref_below(random, 6)) {
-        case 0:
-            draw(desc);
-            break;
-        case 1:
-            draw_to(corner(desc));
-            break;
-        case 2:
-            gpu_reads(span(desc));
-            break;
-        case 3:
-            gpu_writes(bytes_at(span(desc).address + 100, 300));
-            break;
-        default:
-            sample(desc);
-        }
-    }
-    signal_guest();
-    for (uint32_t cell = 0; cell < CELLS; cell++)
-        if (held >> cell & 1)
-            pthread_rwlock_unlock(&cells[cell]);
-    if (ref_one_in(random, 8))
-        ASSERT_OK(txs_cache_set_budget(rig.cache, ref_below(random, 2)));
-    if (ref_one_in(random, 4))
-        RUN(REF_FRAME);
-}
-
-static void stress(void)
-{
-    struct runner *guests[GUESTS];
-    uint64_t randoms[GUESTS + 1] = {1, 2, 3, 4, 5};
-    rig.guest.is_alone = false;
-    for (uint32_t cell = 0; cell < CELLS; cell++)
-        pthread_rwlock_init(&cells[cell], NULL);
-    for (int i = 0; i < GUESTS; i++) {
-        guests[i] = runner_create();
-        runner_post(guests[i], be_a_guest, &randoms[i]);
-    }
-    for (uint32_t round = 0; round < ROUNDS * test_scale() || guest_accesses < ROUNDS; round++) {
-        play_round(&randoms[GUESTS]);
-        if (rig.setup.one_context)
-            txs_pump(rig.cache);
-    }
-    ASSERT_COST(GUEST_WRITES, >, 0);
-    stopping = true;
-    txs_cache_stop(rig.cache);
-    stopped = true;
-    for (int i = 0; i < GUESTS; i++)
-        runner_destroy(guests[i]);
-}
-
-SCENE_AGAIN(stress, software_page_table, stress, .fake.seed = 1)
-SCENE_AGAIN(stress, large_pages_on_the_device, stress, .page_size_B = 16384, .fake.device_route = true)
-SCENE_AGAIN(stress, real_faults, stress, .tracker = true, .fake.seed = 2, .fake.device_route = true)
-SCENE_AGAIN(stress, one_context, stress, .one_context = true, .fake.seed = 3)
-SCENE_AGAIN(stress, threaded_backend, stress, .threaded = true, .fake.seed = 4)
-SCENE_AGAIN(stress_gl, real_faults, stress, .gl = true, .tracker = true)

@@ -1,4 +1,4 @@
-// Layouts worked out by hand, what holds for every layout, and what is refused.
+// Known layouts, what holds for every layout, and what is refused.
 #include "message.h"
 
 #include <texsync/layout.h>

@@ -12,12 +12,10 @@
 #define GUEST_B (256 * TXS_MIB)
 #define UNMAPPED (UINT64_C(1) << 36)
 
-// Criterion reports every assertion to its runner, which is too slow for these loops.
 #define OK(call)                                                                                             \
     do {                                                                                                     \
         enum txs_status got = (call);                                                                        \
-        if (got != TXS_OK)                                                                                   \
-            cr_assert_fail("%s: %s", #call, txs_status_text(got));                                           \
+        cr_assert_eq(got, TXS_OK, "%s: %s", #call, txs_status_text(got));                                    \
     } while (0)
 
 extern struct null_machine machine;

@@ -1,7 +1,7 @@
 // A long game leaves the host's and the GPU's memory flat.
 #include "cage.h"
 
-#include "tests/random.h"
+#include "tests/reference/basics.h"
 
 #include <inttypes.h>
 
@@ -15,19 +15,19 @@
 // size in one allocation, and reads a result back.
 static void play_frame(uint64_t *seed)
 {
-    uint64_t slot = random_below(seed, SLOTS) * SLOT_B;
+    uint64_t slot = ref_below(seed, SLOTS) * SLOT_B;
     guest_access((struct txs_range){slot, SLOT_B}, TXS_ACCESS_WRITE);
     machine.bytes[slot]++;
-    OK(sample(rgba8(slot, 1 + random_below(seed, 32), 1 + random_below(seed, 32))));
+    OK(sample(rgba8(slot, 1 + ref_below(seed, 32), 1 + ref_below(seed, 32))));
 
-    struct txs_range page = {UNMAPPED + random_below(seed, 64) * SLOT_B, SLOT_B};
-    OK(txs_space_map(machine.space, page, random_below(seed, SLOTS) * SLOT_B, TXS_KIND_BLOCK_LINEAR));
+    struct txs_range page = {UNMAPPED + ref_below(seed, 64) * SLOT_B, SLOT_B};
+    OK(txs_space_map(machine.space, page, ref_below(seed, SLOTS) * SLOT_B, TXS_KIND_BLOCK_LINEAR));
     OK(sample(rgba8(page.address, 32, 64)));
-    page.address = UNMAPPED + random_below(seed, 64) * SLOT_B;
+    page.address = UNMAPPED + ref_below(seed, 64) * SLOT_B;
     OK(txs_space_unmap(machine.space, page));
 
-    OK(draw_to(rgba8(TARGETS + random_below(seed, 4) * SLOT_B, 16 * (1 + random_below(seed, 4)),
-                     8 * (1 + random_below(seed, 4)))));
+    OK(draw_to(rgba8(TARGETS + ref_below(seed, 4) * SLOT_B, 16 * (1 + ref_below(seed, 4)),
+                     8 * (1 + ref_below(seed, 4)))));
     OK(draw_to(rgba8(READ_BACK, 1, 1)));
     OK(txs_syncpoint_increment(machine.cache, 0));
     guest_access((struct txs_range){READ_BACK, 4}, TXS_ACCESS_READ);

@@ -71,7 +71,10 @@ Test(stated, frames_syncpoints_and_threads)
 
 static bool protect_nothing(void *user, const struct txs_protection *requests, uint32_t count)
 {
-    return !user && requests && count;
+    (void)user;
+    (void)requests;
+    (void)count;
+    return true;
 }
 
 Test(stated, memory)

@@ -1,6 +1,6 @@
 // Protection, accesses, pins and coarsening, between a fake host and fake clients.
 #include "fakes.h"
-#include "tests/random.h"
+#include "tests/reference/basics.h"
 
 #include <string.h>
 
@@ -296,19 +296,19 @@ static void run_random_program(uint64_t seed, uint32_t host_pages, uint32_t max_
     struct txs_range pin = {0};
     cr_assert_eq(txs_memory_begin_access(host.memory, pin, TXS_ACCESS_WRITE), TXS_OK);
     for (uint32_t step = 0; step < 1000; step++) {
-        uint32_t page = random_below(&seed, host.page_count - 60), choice = random_below(&seed, 8);
+        uint32_t page = ref_below(&seed, host.page_count - 60), choice = ref_below(&seed, 8);
         enum txs_status status;
         if (choice == 0) {
             cr_assert_eq(txs_memory_end_access(host.memory, pin, TXS_ACCESS_WRITE), TXS_OK);
-            pin = pages_at(page, random_below(&seed, 20));
+            pin = pages_at(page, ref_below(&seed, 20));
             status = txs_memory_begin_access(host.memory, pin, TXS_ACCESS_WRITE);
         } else if (choice < 4) {
             status = touch(page, choice == 1 ? TXS_ACCESS_READ : TXS_ACCESS_WRITE);
             if (host.applied[page] > (choice == 1 ? TXS_TRAP_WRITES : TXS_TRAP_NONE))
                 cr_assert_fail("step %u left page %u closed", step, page);
         } else {
-            status = protect_every(&client, pages_at(page, 1 + random_below(&seed, 3)), 6 * PAGE_B,
-                                   1 + random_below(&seed, 10), random_below(&seed, 3));
+            status = protect_every(&client, pages_at(page, 1 + ref_below(&seed, 3)), 6 * PAGE_B,
+                                   1 + ref_below(&seed, 10), ref_below(&seed, 3));
         }
         if ((status != TXS_OK && status != TXS_NOT_MINE) || (max_runs && host.runs >= max_runs))
             cr_assert_fail("step %u: %s, with %u runs", step, txs_status_text(status), host.runs);

@@ -1,7 +1,7 @@
 // Address spaces, against a flat table of pages.
 #include "memory_tracking/space.h"
 #include "fakes.h"
-#include "tests/random.h"
+#include "tests/reference/basics.h"
 
 #include <string.h>
 
@@ -76,10 +76,10 @@ static bool lookup_is_right(uint64_t address)
 // Few offsets, so that neighbours often join. Some allocations fail, which must change nothing.
 static void change_at_random(uint64_t *seed)
 {
-    uint32_t first = random_below(seed, PAGES), count = random_below(seed, txs_min32(PAGES - first, 12) + 1);
-    uint32_t offset = random_below(seed, 4), kind = random_below(seed, 4) == 0;
+    uint32_t first = ref_below(seed, PAGES), count = ref_below(seed, txs_min32(PAGES - first, 12) + 1);
+    uint32_t offset = ref_below(seed, 4), kind = ref_below(seed, 4) == 0;
     bool unmap = offset == 3;
-    mallocs_left = (int)random_below(seed, 12);
+    mallocs_left = (int)ref_below(seed, 12);
     enum txs_status status =
         unmap ? txs_space_unmap(space, pages_at(first, count))
               : txs_space_map(space, pages_at(first, count), (first + offset) * PAGE_B, kind);
@@ -97,8 +97,8 @@ Test(space, agrees_with_a_flat_table)
         flat[page].backing = TXS_UNMAPPED;
     uint64_t seed = 1;
     for (uint32_t step = 0; step < 30000; step++) {
-        uint32_t begin = random_below(&seed, PAGES * PAGE_B);
-        struct txs_range range = {begin, random_below(&seed, PAGES * PAGE_B - begin)};
+        uint32_t begin = ref_below(&seed, PAGES * PAGE_B);
+        struct txs_range range = {begin, ref_below(&seed, PAGES * PAGE_B - begin)};
         if (txs_space_translate(space, range, &extents) != TXS_OK || !translation_is_right(range) ||
             !lookup_is_right(begin))
             cr_assert_fail("step %u: wrong at %#x", step, begin);

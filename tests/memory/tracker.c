@@ -1,6 +1,6 @@
 // The Linux tracker, with real faults.
 #include "fakes.h"
-#include "tests/random.h"
+#include "tests/reference/basics.h"
 
 #include <texsync/tracker.h>
 
@@ -254,7 +254,7 @@ Test(tracker, loses_no_store_while_pages_close_and_trackers_come_and_go)
     for (uint32_t i = 0; i < RACERS; i++)
         pthread_create(&threads[i], NULL, count_on_every_page, NULL);
     for (uint64_t seed = 1; racers_done < RACERS; sched_yield()) {
-        protect(&raced.client, pages_at(random_below(&seed, RACED_PAGES), 1), TXS_TRAP_WRITES);
+        protect(&raced.client, pages_at(ref_below(&seed, RACED_PAGES), 1), TXS_TRAP_WRITES);
         struct txs_tracker *passing = NULL;
         txs_tracker_create(&(struct txs_tracker_params){.size_B = 1}, &passing);
         txs_tracker_destroy(&passing);

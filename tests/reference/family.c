@@ -156,14 +156,14 @@ static void move_layers(struct txs_texture_desc *desc, uint64_t *random)
 // The same rows of bytes in another format, mostly one with elements of the same size.
 static void change_format(struct txs_texture_desc *desc, uint64_t *random)
 {
-    struct ref_format old = ref_format(desc->format), new;
+    struct ref_format from = ref_format(desc->format), to;
     bool same_size = !ref_one_in(random, 3);
     do {
         desc->format = any_format(random);
-        new = ref_format(desc->format);
-    } while (same_size && new.el_size_B != old.el_size_B);
-    desc->width_px = REF_DIV_UP(desc->width_px, old.width_px) * old.el_size_B / new.el_size_B *new.width_px;
-    desc->height_px = REF_DIV_UP(desc->height_px, old.height_px) * new.height_px;
+        to = ref_format(desc->format);
+    } while (same_size && to.el_size_B != from.el_size_B);
+    desc->width_px = REF_DIV_UP(desc->width_px, from.width_px) * from.el_size_B / to.el_size_B * to.width_px;
+    desc->height_px = REF_DIV_UP(desc->height_px, from.height_px) * to.height_px;
 }
 
 static void change_size(struct txs_texture_desc *desc, uint64_t *random)

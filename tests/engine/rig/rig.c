@@ -94,10 +94,12 @@ void rig_close(struct rig *rig)
     pthread_mutex_destroy(&rig->lock);
 }
 
+typedef enum txs_status guest_action(struct rig *rig, const struct ref_step *step);
+
 struct guest_task {
     struct rig *rig;
-    enum txs_status (*run)(struct rig *rig, const void *user);
-    const void *user;
+    guest_action *run;
+    const struct ref_step *step;
     enum txs_status status;
 };
 
@@ -105,7 +107,7 @@ static void run_guest_task(void *user)
 {
     struct guest_task *task = user;
     struct rig *rig = task->rig;
-    task->status = task->run(rig, task->user);
+    task->status = task->run(rig, task->step);
     raise_flag(rig, &rig->guest_is_done);
 }
 
@@ -121,15 +123,15 @@ static bool await_guest_or_wake(struct rig *rig, bool must_pump)
     return !is_done;
 }
 
-enum txs_status rig_as_guest(struct rig *rig, enum txs_status (*run)(struct rig *rig, const void *user),
-                             const void *user)
+// Runs a step as the guest, and pumps meanwhile if that is needed.
+static enum txs_status as_guest(struct rig *rig, guest_action *run, const struct ref_step *step)
 {
     static struct runner *core;
     if (!rig->setup.guest_thread)
-        return run(rig, user);
+        return run(rig, step);
     if (!core)
         core = runner_create();
-    struct guest_task task = {rig, run, user, TXS_OK};
+    struct guest_task task = {rig, run, step, TXS_OK};
     runner_post(core, run_guest_task, &task);
     // A fault must be served without the GPU thread, unless it asks. Only deferred signals do not ask.
     bool must_pump = rig->setup.one_context && rig->setup.cache.fence_style == TXS_FENCE_ON_COMPLETION;
@@ -156,9 +158,8 @@ static void compare_memory(struct rig *rig, const char *what, uint64_t address, 
     verdict_compare(&rig->verdict, name, actual, expected, size_B, size_B);
 }
 
-static enum txs_status guest_read(struct rig *rig, const void *user)
+static enum txs_status guest_read(struct rig *rig, const struct ref_step *step)
 {
-    const struct ref_step *step = user;
     TXS_TRY(await_syncpoint(rig));
     uint8_t *bytes = ref_alloc(step->range.size_B);
     enum txs_status status = guest_load(&rig->guest, step->range, step->manner, bytes);
@@ -174,9 +175,8 @@ static enum txs_status guest_read(struct rig *rig, const void *user)
     return status;
 }
 
-static enum txs_status guest_write(struct rig *rig, const void *user)
+static enum txs_status guest_write(struct rig *rig, const struct ref_step *step)
 {
-    const struct ref_step *step = user;
     TXS_TRY(await_syncpoint(rig));
     uint8_t *bytes = ref_step_data(step, step->range.size_B);
     enum txs_status status = guest_store(&rig->guest, step->range, step->manner, bytes);
@@ -184,9 +184,8 @@ static enum txs_status guest_write(struct rig *rig, const void *user)
     return status;
 }
 
-static enum txs_status guest_poll(struct rig *rig, const void *user)
+static enum txs_status guest_poll(struct rig *rig, const struct ref_step *step)
 {
-    const struct ref_step *step = user;
     struct txs_range range = {ref_translate(&rig->model.memory, step->range.address), sizeof(uint32_t)};
     for (uint64_t deadline_ns = txs_deadline_ns(PATIENCE_NS); txs_now_ns() < deadline_ns; sched_yield()) {
         uint32_t value;
@@ -236,9 +235,9 @@ static enum txs_status call_library(struct rig *rig, const struct ref_step *step
 {
     switch (step->op) {
     case REF_GUEST_READ:
-        return rig_as_guest(rig, guest_read, step);
+        return as_guest(rig, guest_read, step);
     case REF_GUEST_WRITE:
-        return rig_as_guest(rig, guest_write, step);
+        return as_guest(rig, guest_write, step);
     case REF_MAP:
         return step->source == REF_HOLE
                    ? txs_space_unmap(rig->space, step->range)
@@ -268,7 +267,7 @@ static enum txs_status call_library(struct rig *rig, const struct ref_step *step
     case REF_SEMAPHORE:
         TXS_TRY(txs_semaphore_release(
             rig->channel, &(struct txs_release){step->range.address, .payload = ref_step_payload(step)}));
-        return rig_as_guest(rig, guest_poll, step);
+        return as_guest(rig, guest_poll, step);
     case REF_BARRIER:
         return txs_barrier(rig->cache);
     case REF_FRAME:

@@ -71,10 +71,6 @@ enum txs_status rig_try(struct rig *rig, const struct ref_step *step);
 // The same, where an error is a failure. Returns whether all is still well.
 bool rig_run(struct rig *rig, const struct ref_step *step);
 
-// Runs a function as the guest, and pumps meanwhile if that is needed.
-enum txs_status rig_as_guest(struct rig *rig, enum txs_status (*run)(struct rig *rig, const void *user),
-                             const void *user);
-
 // Prepares a draw, and stands in for its shaders. The model is the caller's to update.
 enum txs_status rig_draw(struct rig *rig, const struct ref_step *step);
 
