@@ -31,6 +31,7 @@ static void assert_all_calls_give(enum txs_status status, struct txs_cache *cach
         txs_sync_wait(cache, 1, 0),
         txs_sync_defer(cache, 1, action),
         txs_pump(cache),
+        txs_set_idle(cache, true),
         txs_syncpoint_increment(cache, 0),
         txs_syncpoint_read(cache, 0, &word),
         txs_syncpoint_wait(cache, 0, 1, 0),

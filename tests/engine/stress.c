@@ -109,7 +109,8 @@ static void stress(void)
     }
     for (uint32_t round = 0; round < ROUNDS * test_scale() || guest_accesses < ROUNDS; round++) {
         play_round(&randoms[GUESTS]);
-        if (rig.setup.one_context)
+        txs_set_idle(rig.cache, rig.setup.idles && round % 4);
+        if (rig.setup.one_context || rig.setup.idles)
             txs_pump(rig.cache);
     }
     ASSERT_COST(GUEST_WRITES, >, 0);
@@ -124,5 +125,6 @@ SCENE_AGAIN(stress, software_page_table, stress, .fake.seed = 1)
 SCENE_AGAIN(stress, large_pages_on_the_device, stress, .page_size_B = 16384, .fake.device_route = true)
 SCENE_AGAIN(stress, real_faults, stress, .tracker = true, .fake.seed = 2, .fake.device_route = true)
 SCENE_AGAIN(stress, one_context, stress, .one_context = true, .fake.seed = 3)
+SCENE_AGAIN(stress, pump_beside_worker, stress, .idles = true, .fake.seed = 5)
 SCENE_AGAIN(stress, threaded_backend, stress, .threaded = true, .fake.seed = 4)
 SCENE_AGAIN(stress_gl, real_faults, stress, .gl = true, .tracker = true)

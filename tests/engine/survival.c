@@ -1,5 +1,6 @@
 // Each allocation and each backend call of a program fails in turn, and then some chosen ones. The linker
 // sends the library's allocations here.
+#include "crowd.h"
 #include "scene.h"
 
 #include <errno.h>
@@ -129,10 +130,13 @@ static bool run_with_failure(struct setup setup, const struct ref_program *progr
     return came_about || heap.has_failed;
 }
 
-static void fail_in_turn(struct setup setup, enum txs_status failure, uint64_t first_seed)
+static void fail_in_turn(struct setup setup, enum txs_status failure,
+                         struct ref_program (*generate)(uint64_t seed), uint64_t first_seed)
 {
-    for (uint64_t seed = first_seed, done = 0; (double)done < PROGRAMS * test_scale(); seed++) {
-        struct ref_program program = ref_generate(seed);
+    // A crowd has several times the steps of another program.
+    double programs = test_scale() * (generate == crowd_generate ? 1 : PROGRAMS);
+    for (uint64_t seed = first_seed, done = 0; (double)done < programs; seed++) {
+        struct ref_program program = generate(seed);
         uint32_t nth = 0;
         for (bool goes_on = program.memory_B <= MAX_MEMORY_B; goes_on;) {
             alarm(RIG_MOST_SECONDS);
@@ -150,27 +154,37 @@ static void fail_in_turn(struct setup setup, enum txs_status failure, uint64_t f
 
 Test(survival, each_allocation)
 {
-    fail_in_turn((struct setup){.one_context = true}, TXS_ERR_NO_MEMORY, 1000);
+    fail_in_turn((struct setup){.one_context = true}, TXS_ERR_NO_MEMORY, ref_generate, 1000);
 }
 
 Test(survival, each_allocation_on_the_device)
 {
-    fail_in_turn((struct setup){.fake.device_route = true}, TXS_ERR_NO_MEMORY, 2000);
+    fail_in_turn((struct setup){.fake.device_route = true}, TXS_ERR_NO_MEMORY, ref_generate, 2000);
 }
 
 Test(survival, each_backend_call)
 {
-    fail_in_turn((struct setup){.cache.budget_B = 1}, TXS_ERR_BACKEND, 3000);
+    fail_in_turn((struct setup){.cache.budget_B = 1}, TXS_ERR_BACKEND, ref_generate, 3000);
 }
 
 Test(survival, each_backend_call_on_the_device)
 {
-    fail_in_turn((struct setup){.fake.device_route = true}, TXS_ERR_NO_GPU_MEMORY, 4000);
+    fail_in_turn((struct setup){.fake.device_route = true}, TXS_ERR_NO_GPU_MEMORY, ref_generate, 4000);
+}
+
+Test(survival, each_allocation_for_a_crowd)
+{
+    fail_in_turn((struct setup){.fake.device_route = true}, TXS_ERR_NO_MEMORY, crowd_generate, 1);
+}
+
+Test(survival, each_backend_call_for_a_crowd)
+{
+    fail_in_turn((struct setup){.fake.device_route = true}, TXS_ERR_BACKEND, crowd_generate, 10);
 }
 
 Test(survival, context_loss_at_each_call)
 {
-    fail_in_turn((struct setup){.fake.device_route = true}, TXS_ERR_CONTEXT_LOST, 5000);
+    fail_in_turn((struct setup){.fake.device_route = true}, TXS_ERR_CONTEXT_LOST, ref_generate, 5000);
 }
 
 SCENE(survival, context_loss_reaches_a_waiting_guest, .guest_thread = true)

@@ -292,6 +292,7 @@ static enum txs_status submit(struct command_gpu *gpu, const struct command *com
     struct fake *fake = (struct fake *)gpu;
     pthread_mutex_lock(&fake->lock);
     fake->stats.calls[command->call]++;
+    fake->stats.main_downloads += command->call == CALL_DOWNLOAD && command->queue == TXS_QUEUE_MAIN;
     check_thread(fake, command);
     enum txs_status status = is_doomed(fake, command->call) ? fake->failure : take(fake, command);
     if (by_chance(fake, 16))

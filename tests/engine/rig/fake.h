@@ -22,6 +22,7 @@ struct gpu *fake_gpu(struct fake *fake);
 
 struct fake_stats {
     uint64_t calls[CALL_COUNT];
+    uint64_t main_downloads;
     uint64_t passed_fence;
     uint64_t storage_B; // Of those alive.
     uint64_t buffer_B;

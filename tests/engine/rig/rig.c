@@ -132,6 +132,7 @@ static enum txs_status as_guest(struct rig *rig, guest_action *run, const struct
     if (!core)
         core = runner_create();
     struct guest_task task = {rig, run, step, TXS_OK};
+    txs_set_idle(rig->cache, rig->setup.idles);
     runner_post(core, run_guest_task, &task);
     // A fault must be served without the GPU thread, unless it asks. Only deferred signals do not ask.
     bool must_pump = rig->setup.one_context && rig->setup.cache.fence_style == TXS_FENCE_ON_COMPLETION;
@@ -139,6 +140,7 @@ static enum txs_status as_guest(struct rig *rig, guest_action *run, const struct
         must_pump = txs_pump(rig->cache) == TXS_BLOCKED;
         sched_yield();
     }
+    txs_set_idle(rig->cache, false);
     return task.status;
 }
 

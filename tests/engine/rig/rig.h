@@ -25,6 +25,7 @@ struct setup {
     bool threaded;
     bool one_context;
     bool tracker;
+    bool idles;        // While the guest thread runs, the GPU thread says that it is idle.
     bool guest_thread; // Without it, the GPU thread makes the guest's accesses too.
 };
 
