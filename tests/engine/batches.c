@@ -92,6 +92,18 @@ SCENE(batches, an_idle_carrier_is_freed, .fake.device_route = true)
     cr_assert_eq(fake_stats(rig.fake).storage_B, txs_cache_counter(rig.cache, TXS_COUNT_LIVE_HOST_B));
 }
 
+SCENE(batches, a_volume_reloads_only_what_it_lost)
+{
+    struct txs_texture_desc volume = with_slices(rgba8(0, 64, 64), TXS_TARGET_3D, 16, 1);
+    volume.block_height_log2 = 0;
+    volume.block_depth_log2 = 4;
+    sample(volume);
+    gpu_writes(bytes_at(PAGE_B, 4));
+    start_counting();
+    sample(volume);
+    ASSERT_COST(UPLOADED_B, ==, PAGE_B);
+}
+
 // More than one batch, on several threads.
 SCENE_EVERYWHERE(batches, a_large_array_of_small_layers, .memory_B = 8 * TXS_MIB, .cache.tiling_threads = 3)
 {

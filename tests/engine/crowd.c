@@ -22,7 +22,7 @@ static struct txs_texture_desc random_shape(uint64_t *random)
         texture(0, TXS_FORMAT_R5G6B5_UNORM, 16, 16),
         texture(0, TXS_FORMAT_R32G32B32_UINT, 8, 8),
         with_slices(texture(0, TXS_FORMAT_R16G16_SFLOAT, 16, 16), TXS_TARGET_2D, 1, 3),
-        with_slices(texture(0, TXS_FORMAT_BC1_RGBA_UNORM, 24, 24), TXS_TARGET_2D, 1, 3),
+        with_slices(texture(0, TXS_FORMAT_BC1_RGBA_UNORM, 24, 24), TXS_TARGET_2D, 1, 5),
         with_slices(texture(0, TXS_FORMAT_R8_SNORM, 8, 8), TXS_TARGET_CUBE, 6, 2),
         with_slices(rgba8(0, 32, 1), TXS_TARGET_1D, 1, 1),
         volume,
