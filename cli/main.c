@@ -73,6 +73,15 @@ static void print_help(FILE *stream)
           stream);
 }
 
+// A report that a full disk has cut short must not pass for a whole one.
+static int finish_output(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    print_line(stderr, "%s: cannot write the output", g_get_prgname());
+    return MAX(status, EXIT_BAD_INPUT);
+}
+
 int main(int argc, const char **argv)
 {
     started_as = argv[0];
@@ -93,7 +102,7 @@ int main(int argc, const char **argv)
         if (!strcmp(name, commands[i].name)) {
             g_autofree char *program = g_strconcat("texsync ", name, NULL);
             g_set_prgname(program);
-            return commands[i].run(argc - 1, argv + 1);
+            return finish_output(commands[i].run(argc - 1, argv + 1));
         }
     }
     g_set_prgname("texsync");

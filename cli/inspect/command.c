@@ -149,6 +149,8 @@ int inspect_main(int argc, const char **argv)
     };
     g_auto(GStrv) words =
         parse_command_line(argc, argv, &(struct command_line){"HEX | KEY=VALUE...", about, table});
+    if (routes && no_driver)
+        return usage_error("--routes needs the driver, so it cannot go with --no-driver");
     if (!words[0])
         return routes ? (int)print_driver(NULL, true)
                       : usage_error("nothing is given, expected HEX or KEY=VALUE...");

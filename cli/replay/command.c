@@ -141,6 +141,8 @@ int replay_main(int argc, const char **argv)
     struct trace_error error;
     if (!read_options(&given, &options, &error))
         return usage_error("%s", error.message);
+    g_autoptr(GHashTable) dumped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    options.dumped = dumped;
     return replay_files(paths, &(struct host_params){given.routes, .one_context = given.one_context},
                         &options);
 }

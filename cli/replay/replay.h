@@ -11,6 +11,7 @@ struct replay_options {
     enum txs_clean_stage_policy policy;
     bool stats;
     const char *dump_folder;
+    GHashTable *dumped; // With it: the set of the files that this command has written there.
     // Receives each failure and note as a line, on any thread. Default: standard error.
     void (*report)(void *user, const char *line);
     // Optional. Receives the texels of a failed `sample` whose expected bits are known.

@@ -175,7 +175,13 @@ static bool dump(struct run *run, const struct picture *picture)
     g_autofree char *stem = g_strdup_printf("%.100s-%04u-%s-%.100s", trace, run->statement->line,
                                             trace_keyword(run->statement->kind), run->statement->name);
     g_strcanon(stem, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "-", '_');
-    g_autofree char *path = g_strdup_printf("%s/%s.png", run->options->dump_folder, stem);
+    // Traces in different folders may have one name.
+    char *path = g_strdup_printf("%s/%s.png", run->options->dump_folder, stem);
+    for (uint32_t copy = 2; g_hash_table_contains(run->options->dumped, path); copy++) {
+        g_free(path);
+        path = g_strdup_printf("%s/%s.%u.png", run->options->dump_folder, stem, copy);
+    }
+    g_hash_table_add(run->options->dumped, path);
     g_autoptr(GBytes) png = picture_to_png(picture);
     g_autoptr(GError) error = NULL;
     if (png && write_file(path, g_bytes_get_data(png, NULL), g_bytes_get_size(png), &error))

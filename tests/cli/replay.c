@@ -151,3 +151,16 @@ Test(replay, inspect_decodes_a_header)
     assert_has(run(0, "texsync inspect address=0 format=bc4_unorm size=32x32x2 target=3d"),
                "decoded on upload");
 }
+
+Test(replay, traces_of_one_name_keep_their_own_dumps)
+{
+    put_file("t.trace", HEADER TARGET DRAW);
+    cr_assert_str_eq(
+        run(0, "mkdir b; cp t.trace b; texsync replay --dump d t.trace b/t.trace >log; ls d | wc -l"), "2\n");
+}
+
+Test(replay, output_that_cannot_be_written_is_an_error)
+{
+    put_file("t", HEADER TARGET DRAW);
+    cr_assert(strstr(run(2, "texsync replay t 2>&1 >/dev/full"), "cannot write the output"));
+}
