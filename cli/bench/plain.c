@@ -12,6 +12,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define NO_PAGE UINT64_MAX
+
 enum owner {
     GUEST_IS_NEWER,
     BOTH_AGREE,
@@ -42,11 +44,13 @@ struct plain_side {
     atomic_bool guest_is_done;
     sem_t guest_calls;
     sem_t rows_landed;
+    uint64_t open_page_B; // The floor's: the offset of the one page that the guest has written, or NO_PAGE.
     struct sigaction next_handler;
 };
 
-// A signal handler has no other way to find it.
+// A signal handler has no other way to find them.
 static struct plain_side *faulting_side;
+static struct plain_side *faulting_floor;
 
 static size_t image_B(const struct plain_side *plain)
 {
@@ -118,6 +122,36 @@ static void on_fault(int number, siginfo_t *info, void *context)
     write_back(plain, image);
 }
 
+static void on_floor_fault(int number, siginfo_t *info, void *context)
+{
+    struct plain_side *plain = faulting_floor;
+    uintptr_t offset_B = (uintptr_t)info->si_addr - (uintptr_t)plain->side.guest;
+    if (offset_B >= memory_B(plain)) {
+        plain->next_handler.sa_sigaction(number, info, context);
+        return;
+    }
+    plain->open_page_B = offset_B - offset_B % TXS_GUEST_PAGE_B;
+    mprotect(plain->side.guest + plain->open_page_B, TXS_GUEST_PAGE_B, PROT_READ | PROT_WRITE);
+}
+
+// A page is eight GOBs of a block, one above the other.
+static void upload_open_page(struct plain_side *plain)
+{
+    const struct txs_plane *plane = &plain->side.images->layout.levels[0].plane;
+    uint64_t in_band_B = plain->open_page_B % plane->row_stride_B;
+    uint64_t y_gob = (plain->open_page_B / plane->row_stride_B << plane->block_height_log2) +
+                     in_band_B % plane->block_stride_B / TXS_GOB_SIZE_B;
+    const struct txs_rect rect = {(uint32_t)(in_band_B / plane->block_stride_B) * TXS_GOB_WIDTH_B,
+                                  (uint32_t)y_gob * TXS_GOB_HEIGHT_EL, TXS_GOB_WIDTH_B,
+                                  TXS_GUEST_PAGE_B / TXS_GOB_WIDTH_B};
+    mprotect(plain->side.guest + plain->open_page_B, TXS_GUEST_PAGE_B, PROT_READ);
+    plain->open_page_B = NO_PAGE;
+    txs_untile(plain->up.rows, rect.width_B, plain->open_view, plane, &rect);
+    glBindBuffer(GL_PIXEL_UNPACK_BUFFER, plain->up.buffer);
+    glTextureSubImage2D(plain->images->texture, 0, (GLint)rect.x_B / 4, (GLint)rect.y_el,
+                        (GLsizei)rect.width_B / 4, (GLsizei)rect.height_el, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+}
+
 static void upload(struct plain_side *plain, uint32_t image, GLuint texture, bool as_rg32)
 {
     const struct images *images = plain->side.images;
@@ -135,6 +169,8 @@ static GLuint sample(struct side *side, uint32_t image)
     if (plain->images[image].owner == GUEST_IS_NEWER) {
         set_owner(plain, image, BOTH_AGREE);
         upload(plain, image, plain->images[image].texture, false);
+    } else if (plain->open_page_B != NO_PAGE) {
+        upload_open_page(plain);
     }
     return plain->images[image].texture;
 }
@@ -249,12 +285,12 @@ static void map_memory(struct plain_side *plain)
     close(file);
 }
 
-struct side *open_plain_side(struct trial *trial, const struct images *images)
+static struct side *open_side(struct trial *trial, const struct images *images, bool is_floor)
 {
     const struct txs_texture_desc *desc = &images->layout.desc;
     struct plain_side *plain = g_new0(struct plain_side, 1);
     plain->side = (struct side){
-        .name = "the plain route",
+        .name = is_floor ? "the floor" : "the plain route",
         .trial = trial,
         .images = images,
         .sample = sample,
@@ -264,6 +300,7 @@ struct side *open_plain_side(struct trial *trial, const struct images *images)
         .run_guest = run_guest,
         .close = close_side,
     };
+    plain->open_page_B = NO_PAGE;
     map_memory(plain);
     plain->images = g_new0(struct image, images->count);
     for (uint32_t i = 0; i < images->count; i++)
@@ -274,8 +311,10 @@ struct side *open_plain_side(struct trial *trial, const struct images *images)
     plain->down = create_staging(image_rows_B(images), GL_MAP_READ_BIT);
     sem_init(&plain->guest_calls, 0, 0);
     sem_init(&plain->rows_landed, 0, 0);
-    faulting_side = plain;
-    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER},
+    *(is_floor ? &faulting_floor : &faulting_side) = plain;
+    sigaction(SIGSEGV,
+              &(struct sigaction){.sa_sigaction = is_floor ? on_floor_fault : on_fault,
+                                  .sa_flags = SA_SIGINFO | SA_NODEFER},
               &plain->next_handler);
 
     if (check(trial, plain->side.guest && plain->open_view && plain->up.rows && plain->down.rows,
@@ -283,4 +322,14 @@ struct side *open_plain_side(struct trial *trial, const struct images *images)
         return &plain->side;
     close_side(&plain->side);
     return NULL;
+}
+
+struct side *open_plain_side(struct trial *trial, const struct images *images)
+{
+    return open_side(trial, images, false);
+}
+
+struct side *open_floor_side(struct trial *trial, const struct images *images)
+{
+    return open_side(trial, images, true);
 }

@@ -36,6 +36,11 @@ struct side {
 struct side *open_texsync_side(struct trial *trial, const struct images *images);
 struct side *open_plain_side(struct trial *trial, const struct images *images);
 
+// In texsync's place: the least that any tracker by mprotect must do for a store to one page between two
+// binds of one image. It takes the fault, opens and closes the page and uploads its texels, and keeps no
+// books.
+struct side *open_floor_side(struct trial *trial, const struct images *images);
+
 GLuint create_texture(GLenum internal_format, uint32_t width_px, uint32_t height_px);
 
 // Between one whole image and its rows, tightly packed, on the calling thread.

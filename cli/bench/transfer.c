@@ -18,12 +18,18 @@ struct player {
     uint32_t rounds;
 };
 
+enum contender {
+    TEXSYNC,
+    TEXSYNC_BY_WORKER,
+    FLOOR,
+};
+
 struct workload {
     double (*round)(struct player *player);
     uint32_t width_px;
     uint32_t height_px;
     uint32_t image_count;
-    bool gpu_thread_is_busy;
+    enum contender contender;
 };
 
 struct match {
@@ -268,7 +274,7 @@ static void run(struct trial *trial, const void *argument)
     const struct workload *workload = argument;
     struct images images = {.count = workload->image_count,
                             .read_every_frame = workload->round == read_frame,
-                            .gpu_thread_is_busy = workload->gpu_thread_is_busy};
+                            .gpu_thread_is_busy = workload->contender == TEXSYNC_BY_WORKER};
     struct txs_texture_desc desc = {
         .format = TXS_FORMAT_R8G8B8A8_UNORM,
         .width_px = workload->width_px,
@@ -277,7 +283,7 @@ static void run(struct trial *trial, const void *argument)
     };
     if (!check_status(trial, txs_layout_init(&images.layout, &desc, NULL), "the layout"))
         return;
-    struct side *ours = open_texsync_side(trial, &images);
+    struct side *ours = (workload->contender == FLOOR ? open_floor_side : open_texsync_side)(trial, &images);
     if (!ours)
         return;
     struct side *plain = open_plain_side(trial, &images);
@@ -289,16 +295,20 @@ static void run(struct trial *trial, const void *argument)
 }
 
 const struct row transfer_rows[] = {
-    {"upload/1080p", UNIT_SPEEDUP, 2, run, &(struct workload){upload_rewritten, 1920, 1080, 1, false}},
-    {"upload/one-page", UNIT_SPEEDUP, 50, run, &(struct workload){upload_one_page, 2048, 2048, 1, false}},
-    {"upload/same-bytes", UNIT_SPEEDUP, 2, run, &(struct workload){upload_same_bytes, 2048, 2048, 1, false}},
-    {"upload/small", UNIT_SPEEDUP, 2, run, &(struct workload){upload_small, 64, 64, 1000, false}},
-    {"readback/1080p", UNIT_SPEEDUP, 2, run, &(struct workload){read_frame, 1920, 1080, 1, false}},
+    {"upload/1080p", UNIT_SPEEDUP, 2, run, &(struct workload){upload_rewritten, 1920, 1080, 1, TEXSYNC}},
+    {"upload/one-page", UNIT_SPEEDUP, 50, run, &(struct workload){upload_one_page, 2048, 2048, 1, TEXSYNC}},
+    {"upload/one-page-floor", UNIT_SPEEDUP, 0, run,
+     &(struct workload){upload_one_page, 2048, 2048, 1, FLOOR}},
+    {"upload/same-bytes", UNIT_SPEEDUP, 2, run,
+     &(struct workload){upload_same_bytes, 2048, 2048, 1, TEXSYNC}},
+    {"upload/small", UNIT_SPEEDUP, 2, run, &(struct workload){upload_small, 64, 64, 1000, TEXSYNC}},
+    {"readback/1080p", UNIT_SPEEDUP, 2, run, &(struct workload){read_frame, 1920, 1080, 1, TEXSYNC}},
     {"readback/4-bytes", UNIT_SPEEDUP, 10, run,
-     &(struct workload){read_one_texel, 1920, 1080, WARM_UPS + FIRST_READS, false}},
+     &(struct workload){read_one_texel, 1920, 1080, WARM_UPS + FIRST_READS, TEXSYNC}},
     {"readback/4-bytes-by-worker", UNIT_SPEEDUP, 0, run,
-     &(struct workload){read_one_texel, 1920, 1080, WARM_UPS + FIRST_READS, true}},
-    {"alias/1080p", UNIT_SPEEDUP, 10, run, &(struct workload){sample_alias, 1920, 1080, 1, false}},
-    {"guest-write/8mib", UNIT_SPEEDUP, 0.9, run, &(struct workload){overwrite_tracked, 2048, 1024, 1, false}},
+     &(struct workload){read_one_texel, 1920, 1080, WARM_UPS + FIRST_READS, TEXSYNC_BY_WORKER}},
+    {"alias/1080p", UNIT_SPEEDUP, 10, run, &(struct workload){sample_alias, 1920, 1080, 1, TEXSYNC}},
+    {"guest-write/8mib", UNIT_SPEEDUP, 0.9, run,
+     &(struct workload){overwrite_tracked, 2048, 1024, 1, TEXSYNC}},
     {0},
 };
