@@ -155,6 +155,12 @@ void txs_memory_update(struct txs_memory *memory, struct txs_range range)
                                         txs_max64(txs_range_end(memory->updated), txs_range_end(range)));
 }
 
+void txs_memory_bridge(struct txs_memory *memory, struct txs_range range)
+{
+    if (memory->params.max_runs)
+        txs_pages_bridge(&memory->pages, range);
+}
+
 enum txs_status txs_memory_commit(struct txs_memory *memory)
 {
     return txs_pages_commit(&memory->pages, (struct txs_range){0});

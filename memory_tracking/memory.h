@@ -79,6 +79,10 @@ void txs_memory_detach(struct txs_memory *memory, struct txs_memory_client *clie
 // Derives the protection of the chunks that the range touches, and queues the differences. Allocates nothing.
 void txs_memory_update(struct txs_memory *memory, struct txs_range range);
 
+// After an update: says that the guest is unlikely to touch the gaps between a range's protected pages. If
+// runs cost the host anything, the gaps trap too, until they are accessed or updated.
+void txs_memory_bridge(struct txs_memory *memory, struct txs_range range);
+
 // Hands the queued differences to the host, adjacent ones joined. Call it before unlocking, unless they
 // only open pages; it costs nothing if there are none. After a failure they stay queued for the next call.
 enum txs_status txs_memory_commit(struct txs_memory *memory);

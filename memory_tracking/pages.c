@@ -193,6 +193,15 @@ static void raise_short_runs(struct txs_pages *pages, uint64_t longest_B, uint32
     }
 }
 
+void txs_pages_bridge(struct txs_pages *pages, struct txs_range range)
+{
+    for (uint64_t begin = next_edge(pages, range.address), end; begin < txs_range_end(range); begin = end) {
+        end = next_edge(pages, begin + TXS_GUEST_PAGE_B);
+        if (begin > range.address && end < txs_range_end(range))
+            raise_run(pages, txs_range_between(begin, end));
+    }
+}
+
 // The shortest runs go first, so that few pages trap without need. Returns whether any run went.
 static bool coarsen(struct txs_pages *pages, uint32_t wanted_edges, struct txs_range spared)
 {

@@ -42,6 +42,9 @@ bool txs_pages_are_open(const struct txs_pages *pages, struct txs_range range, b
 void txs_pages_ask(struct txs_pages *pages, uint64_t chunk, struct txs_page_masks traps,
                    txs_page_mask concerned);
 
+// Raises the runs that lie within a range, each between two stricter ones.
+void txs_pages_bridge(struct txs_pages *pages, struct txs_range range);
+
 // Has the host apply all that is asked. Coarsening leaves `spared` alone, as it does pinned pages.
 enum txs_status txs_pages_commit(struct txs_pages *pages, struct txs_range spared);
 

@@ -29,6 +29,25 @@ static struct txs_readback *prefetch(struct txs_cache *cache)
     return readbacks;
 }
 
+static void bridge(struct txs_cache *cache, struct txs_range range)
+{
+    txs_memory_bridge(cache->params.memory, range);
+}
+
+// In a last band that the image does not fill, pages of texels alternate with pages of padding. At 1920x1080
+// that makes 240 kernel mappings, which take longer to split and join than the image takes to tile.
+static void bridge_padding(struct txs_cache *cache, const struct txs_slice *slice)
+{
+    const struct txs_plane *plane = txs_slice_plane(slice);
+    uint32_t rows_el = plane->height_el & (txs_band_height_el(plane) - 1);
+    if (!rows_el || slice->group->levels[slice->level].block_depth_log2 ||
+        plane->block_stride_B <= TXS_GUEST_PAGE_B)
+        return;
+    struct txs_surface band =
+        txs_slice_surface(slice, (struct txs_rect){0, plane->height_el - rows_el, plane->width_B, rows_el});
+    txs_surface_visit(&band, bridge, cache);
+}
+
 // State lock held.
 static void mark_signalled(struct txs_cache *cache, struct txs_slice *slice)
 {
@@ -38,8 +57,10 @@ static void mark_signalled(struct txs_cache *cache, struct txs_slice *slice)
     slice->group->touches = 0;
     if (slice->readback && slice->readback->gen < slice->write_gen)
         txs_slice_set_readback(cache, slice, NULL);
-    if (!was_due && slice->owner.owned_B)
-        txs_slice_reprotect(cache, slice);
+    if (was_due || !slice->owner.owned_B)
+        return;
+    txs_slice_reprotect(cache, slice);
+    bridge_padding(cache, slice);
 }
 
 // The pages of a chunk that a signal must not close: those that the host holds open, and those that an

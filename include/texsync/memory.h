@@ -38,7 +38,9 @@ struct txs_memory_params {
     // texsync then coarsens protection and asks again.
     bool (*protect)(void *user, const struct txs_protection *requests, uint32_t count);
     void *user;
-    uint32_t max_runs; // Coarsen before there are this many runs of equal protection. Default: no limit.
+    // Coarsen before there are this many runs of equal protection. Default: no limit. Set it if each run
+    // costs a kernel mapping: an image's padding then shares the runs of its texels.
+    uint32_t max_runs;
     uint32_t reserved;
     struct txs_log log;
 };

@@ -309,3 +309,40 @@ SCENE(costs, racing_accesses_are_counted)
     ASSERT_COST(EARLY_FLUSHES, ==, 1);
     check_all_memory();
 }
+
+// Its last band has eight blocks, each a page of texels and a page of padding.
+#define RAGGED rgba8(0, 128, 128 + 56)
+#define PADDING_AT (0x10000 + PAGE_B)
+
+SCENE(costs, a_ragged_last_band_is_one_run_of_pages, .max_runs = 1000)
+{
+    draw(RAGGED);
+    signal_guest();
+    cr_assert_eq(txs_memory_trap(rig.guest.memory, PADDING_AT), TXS_TRAP_ALL);
+    start_counting();
+    guest_reads(bytes_at(PADDING_AT, PAGE_B));
+    guest_reads(bytes_at(PADDING_AT, PAGE_B));
+    ASSERT_COST(GUEST_READS, ==, 1);
+    assert_nothing_moved();
+    guest_writes(bytes_at(PADDING_AT + 2 * PAGE_B, 8));
+    ASSERT_OK(txs_cache_flush_all(rig.cache));
+    start_counting();
+    check_all_memory();
+    ASSERT_COST(GUEST_READS, ==, 0);
+}
+
+SCENE(costs, padding_does_not_trap_reads_where_runs_are_free)
+{
+    draw(RAGGED);
+    signal_guest();
+    cr_assert_neq(txs_memory_trap(rig.guest.memory, PADDING_AT), TXS_TRAP_ALL);
+}
+
+SCENE(costs, padding_that_is_held_open_stays_open, .max_runs = 1000)
+{
+    ASSERT_OK(txs_memory_begin_access(rig.guest.memory, bytes_at(PADDING_AT, 8), TXS_ACCESS_READ));
+    draw(RAGGED);
+    signal_guest();
+    cr_assert_neq(txs_memory_trap(rig.guest.memory, PADDING_AT), TXS_TRAP_ALL);
+    ASSERT_OK(txs_memory_end_access(rig.guest.memory, bytes_at(PADDING_AT, 8), TXS_ACCESS_READ));
+}
