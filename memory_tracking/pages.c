@@ -89,7 +89,7 @@ bool txs_pages_are_open(const struct txs_pages *pages, struct txs_range range, b
 
 static void enqueue(struct txs_pages *pages, uint64_t chunk)
 {
-    struct txs_chunk *state = &pages->chunks[chunk];
+    struct txs_chunk_traps *state = &pages->chunks[chunk];
     if (state->queued)
         return;
     state->queued = true;
@@ -105,7 +105,7 @@ static txs_page_mask shift_in(txs_page_mask mask, txs_page_mask chunk_before)
 
 static void find_edges(struct txs_pages *pages, uint64_t chunk)
 {
-    struct txs_chunk *state = &pages->chunks[chunk];
+    struct txs_chunk_traps *state = &pages->chunks[chunk];
     struct txs_page_masks here = load(&state->asked);
     struct txs_page_masks before = chunk ? load(&state[-1].asked) : (struct txs_page_masks){0};
     txs_page_mask edges = differing(here, (struct txs_page_masks){shift_in(here.reads, before.reads),
@@ -131,7 +131,7 @@ static void set_asked(struct txs_pages *pages, uint64_t chunk, struct txs_page_m
 void txs_pages_ask(struct txs_pages *pages, uint64_t chunk, struct txs_page_masks traps,
                    txs_page_mask concerned)
 {
-    struct txs_chunk *state = &pages->chunks[chunk];
+    struct txs_chunk_traps *state = &pages->chunks[chunk];
     if (state->raised) {
         // In the middle of a raised run, a whole chunk opens for as many new runs as one page.
         state->raised = state->raised == TXS_WHOLE_CHUNK ? 0 : state->raised & ~concerned;
@@ -269,14 +269,14 @@ static void add_request(struct batch *batch, struct txs_range range, enum txs_tr
     batch->requests[batch->count++] = (struct txs_protection){.range = range, .trap = trap};
 }
 
-static txs_page_mask unapplied(const struct txs_chunk *state)
+static txs_page_mask unapplied(const struct txs_chunk_traps *state)
 {
     return differing(load(&state->asked), load(&state->applied));
 }
 
 static void add_chunk(struct batch *batch, uint64_t chunk)
 {
-    const struct txs_chunk *state = &batch->pages->chunks[chunk];
+    const struct txs_chunk_traps *state = &batch->pages->chunks[chunk];
     for (uint32_t left = unapplied(state); left;) {
         uint32_t first = (uint32_t)__builtin_ctz(left);
         uint32_t count = 1 + (uint32_t)__builtin_ctz((~left | state->edges) >> (first + 1));
@@ -289,7 +289,7 @@ static void add_chunk(struct batch *batch, uint64_t chunk)
 // Takes the queued chunks around one in order of address, so that requests join in whatever order they came.
 static void add_neighbourhood(struct batch *batch, uint64_t chunk)
 {
-    struct txs_chunk *chunks = batch->pages->chunks;
+    struct txs_chunk_traps *chunks = batch->pages->chunks;
     while (chunk && chunks[chunk - 1].queued)
         chunk--;
     for (; chunks[chunk].queued; chunk++) {

@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-struct txs_chunk {
+struct txs_chunk_traps {
     _Atomic struct txs_page_masks asked;
     // A page in `reads` alone, which is never asked for, is one whose request failed: its state is unknown.
     _Atomic struct txs_page_masks applied;
@@ -20,8 +20,8 @@ struct txs_chunk {
 
 struct txs_pages {
     const struct txs_memory_params *host;
-    struct txs_chunk *chunks; // One more than guest memory needs, which stays open.
-    uint64_t *edged;          // A bit for each chunk that has edges.
+    struct txs_chunk_traps *chunks; // One more than guest memory needs, which stays open.
+    uint64_t *edged;                // A bit for each chunk that has edges.
     uint32_t chunk_count;
     uint32_t edge_count;
     uint32_t coarsen_at; // An edge count.

@@ -103,14 +103,8 @@ static void write_back(struct plain_side *plain, uint32_t image)
     set_owner(plain, image, BOTH_AGREE);
 }
 
-static void on_fault(int number, siginfo_t *info, void *context)
+static void open_image(struct plain_side *plain, uint64_t offset_B)
 {
-    struct plain_side *plain = faulting_side;
-    uintptr_t offset_B = (uintptr_t)info->si_addr - (uintptr_t)plain->side.guest;
-    if (offset_B >= memory_B(plain)) {
-        plain->next_handler.sa_sigaction(number, info, context);
-        return;
-    }
     uint32_t image = (uint32_t)(offset_B / image_B(plain));
     if (plain->images[image].owner != GPU_IS_NEWER) {
         set_owner(plain, image, GUEST_IS_NEWER);
@@ -122,16 +116,26 @@ static void on_fault(int number, siginfo_t *info, void *context)
     write_back(plain, image);
 }
 
-static void on_floor_fault(int number, siginfo_t *info, void *context)
+static void open_page(struct plain_side *plain, uint64_t offset_B)
 {
-    struct plain_side *plain = faulting_floor;
-    uintptr_t offset_B = (uintptr_t)info->si_addr - (uintptr_t)plain->side.guest;
-    if (offset_B >= memory_B(plain)) {
-        plain->next_handler.sa_sigaction(number, info, context);
-        return;
-    }
     plain->open_page_B = offset_B - offset_B % TXS_GUEST_PAGE_B;
     mprotect(plain->side.guest + plain->open_page_B, TXS_GUEST_PAGE_B, PROT_READ | PROT_WRITE);
+}
+
+static bool serves(struct plain_side *plain, const void *address,
+                   void (*open)(struct plain_side *plain, uint64_t offset_B))
+{
+    if (!plain || (uintptr_t)address - (uintptr_t)plain->side.guest >= memory_B(plain))
+        return false;
+    open(plain, (uintptr_t)address - (uintptr_t)plain->side.guest);
+    return true;
+}
+
+static void on_fault(int number, siginfo_t *info, void *context)
+{
+    if (!serves(faulting_side, info->si_addr, open_image) &&
+        !serves(faulting_floor, info->si_addr, open_page))
+        (faulting_floor ? faulting_floor : faulting_side)->next_handler.sa_sigaction(number, info, context);
 }
 
 // A page is eight GOBs of a block, one above the other.
@@ -242,6 +246,7 @@ static void close_side(struct side *side)
 {
     struct plain_side *plain = (struct plain_side *)side;
     sigaction(SIGSEGV, &plain->next_handler, NULL);
+    *(plain == faulting_floor ? &faulting_floor : &faulting_side) = NULL;
     for (uint32_t i = 0; i < side->images->count; i++)
         glDeleteTextures(1, &plain->images[i].texture);
     glDeleteTextures(1, &plain->rg32_texture);
@@ -312,9 +317,7 @@ static struct side *open_side(struct trial *trial, const struct images *images, 
     sem_init(&plain->guest_calls, 0, 0);
     sem_init(&plain->rows_landed, 0, 0);
     *(is_floor ? &faulting_floor : &faulting_side) = plain;
-    sigaction(SIGSEGV,
-              &(struct sigaction){.sa_sigaction = is_floor ? on_floor_fault : on_fault,
-                                  .sa_flags = SA_SIGINFO | SA_NODEFER},
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER},
               &plain->next_handler);
 
     if (check(trial, plain->side.guest && plain->open_view && plain->up.rows && plain->down.rows,

@@ -1,4 +1,4 @@
-// The guest's accesses to trapped pages (design rules 4 and 5). Thread: any, with the state lock held.
+// The guest's accesses to trapped pages. Thread: any, with the state lock held.
 #include "gpu/texture/flush.h"
 
 #include <inttypes.h>

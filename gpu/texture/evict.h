@@ -1,4 +1,4 @@
-// Eviction (design rule 12), and freeing what has died. Thread: GPU, with no lock held.
+// Eviction, and freeing what has died. Thread: GPU, with no lock held.
 #ifndef TXS_TEXTURE_EVICT_H
 #define TXS_TEXTURE_EVICT_H
 

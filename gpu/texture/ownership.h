@@ -93,7 +93,7 @@ static inline void txs_watch_disturb(struct txs_ownership *ownership, struct txs
 enum txs_status txs_ownership_init(struct txs_ownership *ownership, struct txs_memory *memory);
 void txs_ownership_destroy(struct txs_ownership *ownership);
 
-// Design rule 10: the one function from which protection is derived.
+// The one function from which protection is derived.
 struct txs_page_masks txs_ownership_traps(const struct txs_ownership *ownership, uint64_t chunk);
 
 // Appends the spans of some extents. With a nonzero `since_gen`, leaves out those not written after it.

@@ -1,9 +1,6 @@
 #include "gpu/texture/refresh.h"
 
-#include "gpu/texture/batch.h"
-
-#define SMALL_GROUP_B (256 * TXS_KIB)
-#define NEIGHBOURHOOD_CHUNKS 32
+#include "gpu/texture/ahead.h"
 
 static void watch_pages(struct txs_cache *cache, struct txs_range range)
 {
@@ -36,8 +33,7 @@ struct lists {
     struct txs_spans spans;
     struct txs_rects stale;
     struct txs_rects changed;
-    struct txs_slices slices; // To reload,
-    struct txs_slices whole;  // and those of them that wait to be loaded whole.
+    struct txs_slices whole; // They wait to be loaded together.
 };
 
 // One rectangle for each band that has lost bytes, and those joined that line up.
@@ -154,64 +150,43 @@ static enum txs_status reload(struct txs_cache *cache, struct txs_slice *slice, 
     return load_rects(cache, slice, &lists->changed);
 }
 
-// Whether a group that the present draw has not asked for will probably need a reload in this frame.
-static bool is_worth_loading_ahead(const struct txs_cache *cache, const struct txs_group *group)
-{
-    return group->size_B <= SMALL_GROUP_B && group->views && !group->rendered &&
-           group->watch.memory_gen > group->loaded_gen && group->watch.overlap_gen <= group->loaded_gen &&
-           group->watch.pulse->used_tick >= cache->frame_ticks[1] && group->ahead_frame != cache->frame;
-}
-
-// Guests rewrite small textures in batches, and for one alone, changing protection and calling the driver
-// cost more than its bytes. So those nearby that the last frame used are reloaded with it. State lock held.
-static enum txs_status list_neighbours(struct txs_cache *cache, struct txs_group *group,
-                                       struct txs_slices *slices)
-{
-    if (!txs_uses(cache, TXS_SHORTCUT_LOAD_AHEAD) || cache->frame < 2 ||
-        !is_worth_loading_ahead(cache, group) || !txs_watch_has_open_pages(&cache->ownership, &group->watch))
-        return TXS_OK;
-    group->ahead_frame = cache->frame;
-    uint64_t first = txs_round_down(group->watch.links->chunk, NEIGHBOURHOOD_CHUNKS);
-    uint64_t end = txs_min64(first + NEIGHBOURHOOD_CHUNKS, cache->ownership.chunk_count);
-    for (uint64_t chunk = first; chunk < end; chunk++) {
-        for (const struct txs_link *link = txs_ownership_links(&cache->ownership, chunk); link;
-             link = link->next) {
-            struct txs_group *other = txs_group_of(link);
-            if (!other || !is_worth_loading_ahead(cache, other))
-                continue;
-            other->ahead_frame = cache->frame;
-            for (struct txs_slice *slice = other->slices; slice < other->slices + other->slice_count; slice++)
-                if (slice->current_gen)
-                    TXS_TRY(TXS_PUSH(slices, slice));
-        }
-    }
-    return TXS_OK;
-}
-
 // The pages close before their bytes are read, so a store is either seen or makes the slice stale again.
 // State lock held.
 static enum txs_status close_pages(struct txs_cache *cache, struct txs_slices *slices)
 {
-    TXS_TRY(list_neighbours(cache, slices->items[0]->group, slices));
+    TXS_TRY(txs_list_ahead(cache, slices->items[0]->group, slices));
     TXS_EACH (slice, slices)
         txs_slice_watch(cache, *slice);
     return txs_memory_commit(cache->params.memory);
 }
 
-static enum txs_status reload_all(struct txs_cache *cache, struct lists *lists)
+static enum txs_status reload_each(struct txs_cache *cache, const struct txs_slices *slices)
+{
+    struct lists lists = {0};
+    enum txs_status status = TXS_OK;
+    for (uint32_t i = 0; i < slices->count && status == TXS_OK; i++)
+        status = reload(cache, slices->items[i], &lists);
+    if (status == TXS_OK)
+        status = txs_batch_load(cache, &lists.whole);
+    free(lists.footprint.items);
+    free(lists.spans.items);
+    free(lists.stale.items);
+    free(lists.changed.items);
+    free(lists.whole.items);
+    return status;
+}
+
+static enum txs_status reload_all(struct txs_cache *cache, struct txs_slices *slices)
 {
     txs_lock(cache);
     uint64_t gen = ++cache->ownership.clock;
-    enum txs_status status = close_pages(cache, &lists->slices);
+    enum txs_status status = close_pages(cache, slices);
     txs_unlock(cache);
     txs_count(cache, TXS_COUNT_PAGE_TESTS, 1);
-
-    for (uint32_t i = 0; i < lists->slices.count && status == TXS_OK; i++)
-        status = reload(cache, lists->slices.items[i], lists);
     if (status == TXS_OK)
-        status = txs_batch_load(cache, &lists->whole);
+        status = reload_each(cache, slices);
 
-    TXS_EACH (each, &lists->slices) {
+    TXS_EACH (each, slices) {
         struct txs_slice *slice = *each;
         // A store between hashing and loading would leave a hash of other bytes than the slice holds.
         if (status != TXS_OK || txs_watch_gen(&slice->group->watch) > gen)
@@ -224,33 +199,24 @@ static enum txs_status reload_all(struct txs_cache *cache, struct lists *lists)
     return status;
 }
 
-// Reloads `first` and the slices after it that are older than `needed_gen`.
-static enum txs_status reload_from(struct txs_cache *cache, const struct txs_subresource *range,
-                                   struct txs_slice *first, uint64_t needed_gen)
+static enum txs_status list_older(const struct txs_subresource *range, uint64_t gen,
+                                  struct txs_slices *slices)
 {
-    struct lists lists = {0};
-    enum txs_status status = TXS_PUSH(&lists.slices, first);
-    for (struct txs_slice *slice = first; status == TXS_OK && (slice = txs_next_slice(range, slice));)
-        if (slice->current_gen < needed_gen)
-            status = TXS_PUSH(&lists.slices, slice);
-    if (status == TXS_OK)
-        status = reload_all(cache, &lists);
-    free(lists.footprint.items);
-    free(lists.spans.items);
-    free(lists.stale.items);
-    free(lists.changed.items);
-    free(lists.slices.items);
-    free(lists.whole.items);
-    return status;
+    TXS_EACH_SLICE (slice, range)
+        if (slice->current_gen < gen)
+            TXS_TRY(TXS_PUSH(slices, slice));
+    return TXS_OK;
 }
 
 enum txs_status txs_refresh(struct txs_cache *cache, const struct txs_subresource *range, uint64_t *gen)
 {
     uint64_t needed_gen = txs_max64(txs_watch_gen(&range->group->watch), 1);
-    struct txs_slice *slice = txs_next_slice(range, NULL);
-    while (slice && slice->current_gen >= needed_gen)
-        slice = txs_next_slice(range, slice);
-    enum txs_status status = slice ? reload_from(cache, range, slice, needed_gen) : TXS_OK;
+    struct txs_slices older = {0};
+    enum txs_status status = list_older(range, needed_gen, &older);
+    if (older.items) {
+        status = status == TXS_OK ? reload_all(cache, &older) : status;
+        free(older.items);
+    }
     if (gen)
         *gen = status == TXS_OK ? needed_gen : 0;
     return status;

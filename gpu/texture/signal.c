@@ -1,4 +1,4 @@
-// Signals (design rule 3), and the public face of gpu/sync.
+// Signals, and the public face of gpu/sync.
 #include "gpu/texture/flush.h"
 
 #include <inttypes.h>

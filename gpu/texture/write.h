@@ -1,4 +1,4 @@
-// Stamping the GPU's writes to slices (design rules 2 and 7). Thread: GPU, with no lock held.
+// Stamping the GPU's writes to slices. Thread: GPU, with no lock held.
 #ifndef TXS_TEXTURE_WRITE_H
 #define TXS_TEXTURE_WRITE_H
 

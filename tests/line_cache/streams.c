@@ -1,7 +1,7 @@
 // Seeded random streams of GE commands, run on the library and on the naive model, each over its own memory.
 #include "naive.h"
 #include "scene.h"
-#include "tests/random.h"
+#include "tests/reference/basics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ static uint32_t routes_taken[3];
 
 static uint32_t below(uint32_t limit)
 {
-    return random_below(&seed, limit);
+    return ref_below(&seed, limit);
 }
 
 static uint64_t any_address(void)
