@@ -8,7 +8,7 @@
 static GLsync fence_after_work(struct txs_gl_queue *queue)
 {
     struct txs_gl_place place;
-    if (txs_gl_scratch(queue, TXS_GL_SCRATCH_TABLE, 8, 1, &place) == TXS_OK)
+    if (txs_gl_scratch(queue, TXS_GL_SCRATCH_JUNK, 8, 1, &place) == TXS_OK)
         glCopyNamedBufferSubData(place.buffer, place.buffer, 0, 4, 4);
     return glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
 }

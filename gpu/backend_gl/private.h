@@ -129,7 +129,7 @@ enum txs_gl_scratch {
     TXS_GL_SCRATCH_ROWS,   // A plane's bytes as tightly packed rows.
     TXS_GL_SCRATCH_HOST,   // Rows of converted bits.
     TXS_GL_SCRATCH_LEVEL,  // A whole level, of which a part is wanted.
-    TXS_GL_SCRATCH_TABLE,  // Parameters of a kernel.
+    TXS_GL_SCRATCH_JUNK,   // For commands whose bytes do not matter.
     TXS_GL_SCRATCH_COUNT,
 };
 
@@ -153,6 +153,10 @@ struct txs_gl_queue {
         GLuint name;
         uint64_t size_B;
     } scratch[TXS_GL_SCRATCH_COUNT];
+    struct {
+        GLuint name;
+        uint32_t used_B;
+    } tables;     // Of kernels' parameters.
     GLuint query; // Never run; it only serves to end the host's conditional rendering.
     GLuint framebuffer;
     GLuint vertex_array;
@@ -322,6 +326,9 @@ enum txs_status txs_gl_bind_bytes(struct txs_gl_queue *queue, GLuint binding, GL
 // Binds a rectangle that starts at `place`, and sets the `Plane` uniform (plane.glsl) at `location`.
 enum txs_status txs_gl_bind_plane(struct txs_gl_queue *queue, GLuint binding, GLint location,
                                   const struct txs_gl_place *place, uint32_t width_B, uint32_t height_el);
+// Copies a kernel's parameters, at most 64 KiB of them, and binds them as shader storage.
+enum txs_status txs_gl_bind_table(struct txs_gl_queue *queue, GLuint binding, const void *table,
+                                  uint32_t size_B);
 // Runs the current kernel after all earlier work, and makes its writes visible to all later work.
 void txs_gl_dispatch(uint32_t groups_x, uint32_t groups_y, uint32_t groups_z);
 void txs_gl_delete_programs(struct txs_gl_queue *queue);

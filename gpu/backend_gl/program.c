@@ -5,6 +5,8 @@
 #include <string.h>
 #include <utlist.h>
 
+#define TABLES_SIZE_B (256 * TXS_KIB)
+
 struct txs_gl_program {
     struct txs_gl_program *next;
     const char *source;
@@ -125,6 +127,25 @@ enum txs_status txs_gl_bind_plane(struct txs_gl_queue *queue, GLuint binding, GL
     glUniform3ui(location, start_B, place->x_B, y_el);
     glUniform3ui(location + 1, plane->block_stride_B, (GLuint)plane->row_stride_B, plane->block_height_log2);
     return TXS_OK;
+}
+
+// No byte of the buffer is written twice. Once a buffer has been unbound, NVIDIA's driver (580) may write it
+// at once, and an earlier update that is still queued then lands on top.
+enum txs_status txs_gl_bind_table(struct txs_gl_queue *queue, GLuint binding, const void *table,
+                                  uint32_t size_B)
+{
+    struct txs_range bytes = {txs_round_up(queue->tables.used_B, queue->gl->limits.storage_alignment_B),
+                              size_B};
+    if (!queue->tables.used_B || txs_range_end(bytes) > TABLES_SIZE_B) {
+        glDeleteBuffers(1, &queue->tables.name);
+        queue->tables.name = txs_gl_make_buffer(TABLES_SIZE_B, false).name;
+        bytes.address = queue->tables.used_B = 0;
+        TXS_TRY(txs_gl_check(queue, TXS_OK, "making a buffer for parameters"));
+    }
+    queue->tables.used_B = (uint32_t)txs_range_end(bytes);
+    glNamedBufferSubData(queue->tables.name, (GLintptr)bytes.address, size_B, table);
+    uint32_t start_B;
+    return txs_gl_bind_bytes(queue, binding, queue->tables.name, bytes, &start_B);
 }
 
 void txs_gl_dispatch(uint32_t groups_x, uint32_t groups_y, uint32_t groups_z)

@@ -33,11 +33,7 @@ static enum txs_status bind_job(struct txs_gl_queue *queue, const struct txs_res
     memcpy(job.constant, resample->constant, sizeof job.constant);
     memcpy(job.srgb_steps, txs_srgb_steps, sizeof job.srgb_steps);
 
-    struct txs_gl_place table;
-    uint32_t start_B = 0;
-    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_TABLE, sizeof job, 1, &table));
-    glNamedBufferSubData(table.buffer, 0, sizeof job, &job);
-    return txs_gl_bind_bytes(queue, 2, table.buffer, (struct txs_range){0, sizeof job}, &start_B);
+    return txs_gl_bind_table(queue, 2, &job, sizeof job);
 }
 
 static enum txs_status run(struct txs_gl_queue *queue, const struct txs_buffer_place *to,

@@ -34,10 +34,7 @@ static enum txs_status run(struct batch *batch)
         table[i][1] = to_start_B + (uint32_t)(batch->pieces[i].to_B - batch->to_bounds.address);
         table[i][2] = (uint32_t)batch->pieces[i].size_B;
     }
-    struct txs_gl_place place;
-    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_TABLE, sizeof table[0], batch->count, &place));
-    glNamedBufferSubData(place.buffer, 0, (GLsizeiptr)(batch->count * sizeof table[0]), table);
-    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 2, place.buffer);
+    TXS_TRY(txs_gl_bind_table(queue, 2, table, batch->count * (uint32_t)sizeof table[0]));
     txs_gl_dispatch(batch->count, 1, 1);
     batch->count = 0;
     return TXS_OK;

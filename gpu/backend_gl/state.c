@@ -177,6 +177,7 @@ void txs_gl_release_queue(struct txs_gl_queue *queue)
     txs_gl_delete_programs(queue);
     for (size_t i = 0; i < TXS_LENGTH(queue->scratch); i++)
         glDeleteBuffers(1, &queue->scratch[i].name);
+    glDeleteBuffers(1, &queue->tables.name);
     glDeleteQueries(1, &queue->query);
     glDeleteFramebuffers(1, &queue->framebuffer);
     glDeleteVertexArrays(1, &queue->vertex_array);
