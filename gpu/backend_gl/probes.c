@@ -210,6 +210,10 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
         if (lab->gl->params.bind_worker_context && !lab->gl->routes[TXS_GL_WORKER_SHADERS])
             return (struct verdict){false, "the worker would need a shader to read samples"};
         return (struct verdict){true, "for each sample count that the driver has"};
+    case TXS_GL_TOP_LEVEL_FIRST:
+        if (lab->gl->limits.is_mesa)
+            return (struct verdict){false, "Mesa allocates all levels at once"};
+        return (struct verdict){true, "it costs less than a probe, which would need a shader"};
     default:
         return on_hardware(lab);
     }

@@ -36,6 +36,8 @@ static const struct {
     [TXS_GL_COMPRESSED_IMAGE_COPIES] = {"compressed-image-copies",
                                         "glCopyImageSubData copies whole BC blocks"},
     [TXS_GL_NATIVE_MULTISAMPLE] = {"native-multisample", "Multisampled storages are multisampled textures"},
+    [TXS_GL_TOP_LEVEL_FIRST] = {"top-level-first",
+                                "A new texture with layers and levels gets one texel of level 0"},
     [TXS_GL_CLIENT_READBACK] = {"client-readback", "Downloads go to client memory, not to a pixel buffer"},
 };
 

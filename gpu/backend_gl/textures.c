@@ -206,6 +206,18 @@ void txs_gl_delete_texture(const struct txs_gl_object *object)
     free(storage);
 }
 
+// If a texture's first upload from a pixel buffer is to a lower level, NVIDIA's driver (580) loses that
+// level's layers, all but the first, when a view is made.
+static enum txs_status write_top_level(struct txs_gl_queue *queue, struct txs_gl_storage *storage)
+{
+    const struct txs_region texel = {.width_el = 1, .height_el = 1, .slice_count = 1};
+    struct txs_gl_place junk;
+    if (storage->desc.levels == 1 || storage->desc.slices == 1 || storage->plan.decoded)
+        return TXS_OK;
+    TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_JUNK, TXS_MAX_EL_SIZE_B, 1, &junk));
+    return txs_gl_write_pixels(queue, storage, &texel, &junk);
+}
+
 enum txs_status txs_gl_create_storage(void *user, txs_object id, const struct txs_storage_desc *desc)
 {
     struct txs_gl *gl = user;
@@ -217,7 +229,12 @@ enum txs_status txs_gl_create_storage(void *user, txs_object id, const struct tx
     if (status != TXS_OK)
         return txs_fail(&gl->params.log, status, "cannot make a texture of %ux%ux%u pixels in format %u",
                         desc->width_px, desc->height_px, desc->slices, desc->format);
-    return txs_gl_add(queue, id, &object);
+    TXS_TRY(txs_gl_add(queue, id, &object));
+    if (gl->routes[TXS_GL_TOP_LEVEL_FIRST])
+        status = txs_gl_check(queue, write_top_level(queue, object.storage), "making a texture");
+    if (status != TXS_OK)
+        txs_gl_destroy_object(gl, id);
+    return status;
 }
 
 enum txs_status txs_gl_create_view(void *user, txs_object id, const struct txs_view_desc *desc)

@@ -202,7 +202,8 @@ ParameterizedTestParameters(exact, fallbacks)
 {
     static struct setting settings[] = {
         {"whole-level-reads,parent-transfers,no-format-views,depth-twin,client-uploads"},
-        {"whole-level-depth-reads,one-cube-face,reset-scissor,no-native-multisample,client-readback"},
+        {"whole-level-depth-reads,one-cube-face,reset-scissor,no-native-multisample,client-readback,top-"
+         "level-first"},
         {"cubes-as-arrays,no-color-image-copies,no-depth-image-copies,no-compressed-image-copies,no-client-"
          "readback"},
     };
