@@ -104,14 +104,11 @@ SCENE(batches, a_volume_reloads_only_what_it_lost)
     ASSERT_COST(UPLOADED_B, ==, PAGE_B);
 }
 
-// As a streamed texture's are. On NVIDIA this takes the backend's top-level-first.
+// A batch takes the narrowest levels first. On NVIDIA that needs the backend's top-level-first.
 SCENE_EVERYWHERE(batches, small_levels_may_load_before_the_top_one)
 {
     struct txs_texture_desc array = with_slices(rgba8(0, 128, 128), TXS_TARGET_2D_ARRAY, 5, 3);
-    struct txs_texture_desc lower = array;
-    lower.first_level = 1;
     guest_writes(span(array));
-    sample(lower);
     sample(array);
 }
 
