@@ -38,16 +38,17 @@ struct txs_group {
     bool rendered; // It has been a target.
     // It has holes, or one page twice, so that a write leaves other texels in it than guest memory has.
     bool irregular;
+    uint16_t ahead_frame; // The low bits of the last frame in which it was loaded ahead of its use.
     enum txs_group_role role;
     struct txs_watch watch;
     struct txs_storage_traits traits;
     struct txs_texture_desc desc;
     uint64_t layer_stride_B;
     uint64_t size_B;
-    uint32_t swept_tick;    // The low bits of its used_tick as the last sweep saw it,
-    uint32_t idle_since;    // and the frame from which it has not changed.
-    uint32_t search;        // The last search that came across it.
-    uint32_t ahead_frame;   // The last in which it was loaded ahead of its use.
+    uint32_t swept_tick; // The low bits of its used_tick as the last sweep saw it,
+    uint32_t idle_since; // and the frame from which it has not changed.
+    uint32_t search;     // The last search that came across it.
+
     txs_object storage;     // Zero after eviction, when readbacks hold what it still owns.
     uint64_t loaded_gen;    // When any of it was last brought up to date or written.
     struct txs_view *views; // The oldest first.
