@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#define SMALL_UPLOAD_B (4 * TXS_KIB)
+#define SMALL_UPLOAD_B (16 * TXS_KIB)
 
 // A region in GL's terms.
 struct box {
