@@ -108,8 +108,10 @@ enum txs_status txs_gl_write_pixels(struct txs_gl_queue *queue, struct txs_gl_st
                                     const struct txs_region *to, const struct txs_gl_place *from)
 {
     // NVIDIA's driver puts a small upload from client memory straight into the command stream, sooner than
-    // it could set up a copy from a buffer. But image copies then miss what a compressed texture was given so.
-    bool is_small = from->mapping && !queue->gl->limits.is_software && size_B(storage, to) <= SMALL_UPLOAD_B && storage->plan.format.transfer_format;
+    // it could set up a copy from a buffer. But image copies then miss what a compressed texture was given
+    // so.
+    bool is_small = from->mapping && !queue->gl->limits.is_software &&
+                    size_B(storage, to) <= SMALL_UPLOAD_B && storage->plan.format.transfer_format;
     bool from_client = is_small || queue->gl->routes[TXS_GL_CLIENT_UPLOADS];
     txs_gl_set_unpack(queue, from_client ? 0 : from->buffer);
     if (!from_client || from->mapping) {
