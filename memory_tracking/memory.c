@@ -163,7 +163,8 @@ void txs_memory_bridge(struct txs_memory *memory, struct txs_range range)
 
 enum txs_status txs_memory_commit(struct txs_memory *memory)
 {
-    return txs_pages_commit(&memory->pages, (struct txs_range){0});
+    return txs_pages_are_applied(&memory->pages) ? TXS_OK
+                                                 : txs_pages_commit(&memory->pages, (struct txs_range){0});
 }
 
 enum txs_status txs_memory_attach(struct txs_memory *memory, struct txs_memory_client *client)

@@ -4,28 +4,32 @@
 #include <inttypes.h>
 #include <utlist.h>
 
-// Copies to staging what the guest has been reading of the slices written since the last signal. Whatever
-// cannot be prefetched is read when the guest asks for it.
+// Copies to staging what the guest has been reading of a slice. Whatever cannot be prefetched is read when
+// the guest asks for it.
+__attribute__((noinline)) static void prefetch_slice(struct txs_cache *cache, struct txs_slice *slice,
+                                                     struct txs_readback **readbacks)
+{
+    txs_lock(cache);
+    slice->interest_signals--;
+    struct txs_rect rect = slice->interest;
+    bool wanted = slice->owner.owned_B && !txs_readback_serves(slice->readback, slice->write_gen, rect);
+    txs_unlock(cache);
+    struct txs_readback *readback;
+    if (wanted && txs_readback_latest(cache, slice, 1, rect, &readback) == TXS_OK) {
+        LL_PREPEND(*readbacks, readback);
+        cache->latest_write = readback->number;
+        txs_count(cache, TXS_COUNT_PREFETCHES, 1);
+    }
+}
+
 static struct txs_readback *prefetch(struct txs_cache *cache)
 {
     struct txs_readback *readbacks = NULL;
     struct txs_slice *slice;
-    DL_FOREACH (cache->unsignalled, slice) {
-        if (!atomic_load_explicit(&slice->interest_signals, memory_order_relaxed) ||
-            !txs_uses(cache, TXS_SHORTCUT_PREFETCH))
-            continue;
-        txs_lock(cache);
-        slice->interest_signals--;
-        struct txs_rect rect = slice->interest;
-        bool wanted = slice->owner.owned_B && !txs_readback_serves(slice->readback, slice->write_gen, rect);
-        txs_unlock(cache);
-        struct txs_readback *readback;
-        if (wanted && txs_readback_latest(cache, slice, 1, rect, &readback) == TXS_OK) {
-            LL_PREPEND(readbacks, readback);
-            cache->latest_write = readback->number;
-            txs_count(cache, TXS_COUNT_PREFETCHES, 1);
-        }
-    }
+    DL_FOREACH (cache->unsignalled, slice)
+        if (atomic_load_explicit(&slice->interest_signals, memory_order_relaxed) &&
+            txs_uses(cache, TXS_SHORTCUT_PREFETCH))
+            prefetch_slice(cache, slice, &readbacks);
     return readbacks;
 }
 
@@ -48,6 +52,14 @@ static void bridge_padding(struct txs_cache *cache, const struct txs_slice *slic
     txs_surface_visit(&band, bridge, cache);
 }
 
+// Kept out of the signal's own code, since a target that nobody reads stays due and never comes here.
+__attribute__((cold, noinline)) static void close_pages(struct txs_cache *cache,
+                                                        const struct txs_slice *slice)
+{
+    txs_slice_reprotect(cache, slice);
+    bridge_padding(cache, slice);
+}
+
 // State lock held.
 static void mark_signalled(struct txs_cache *cache, struct txs_slice *slice)
 {
@@ -57,10 +69,8 @@ static void mark_signalled(struct txs_cache *cache, struct txs_slice *slice)
     slice->group->touches = 0;
     if (slice->readback && slice->readback->gen < slice->write_gen)
         txs_slice_set_readback(cache, slice, NULL);
-    if (was_due || !slice->owner.owned_B)
-        return;
-    txs_slice_reprotect(cache, slice);
-    bridge_padding(cache, slice);
+    if (!was_due && slice->owner.owned_B)
+        close_pages(cache, slice);
 }
 
 // The pages of a chunk that a signal must not close: those that the host holds open, and those that an
@@ -76,7 +86,7 @@ static uint32_t claimed_pages(const struct txs_cache *cache, uint64_t chunk)
 }
 
 // What has been written on such pages is flushed at once.
-static enum txs_status flush_claimed(struct txs_cache *cache)
+__attribute__((cold, noinline)) static enum txs_status flush_claimed(struct txs_cache *cache)
 {
     struct txs_slice *slice;
     DL_FOREACH (cache->unsignalled, slice) {
