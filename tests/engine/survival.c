@@ -10,6 +10,7 @@
 enum {
     MAX_LIVE = 4096,
     PROGRAMS = 3,
+    CROWD_STRIDE = 17,
     MAX_MEMORY_B = 1 << 18
 };
 
@@ -133,14 +134,16 @@ static bool run_with_failure(struct setup setup, const struct ref_program *progr
 static void fail_in_turn(struct setup setup, enum txs_status failure,
                          struct ref_program (*generate)(uint64_t seed), uint64_t first_seed)
 {
-    // A crowd has several times the steps of another program.
-    double programs = test_scale() * (generate == crowd_generate ? 1 : PROGRAMS);
+    // A crowd has many times the calls of another program, so a short run fails only some of them.
+    bool is_crowd = generate == crowd_generate;
+    double programs = test_scale() * (is_crowd ? 1 : PROGRAMS);
+    uint32_t stride = is_crowd && test_scale() < 1 ? CROWD_STRIDE : 1;
     for (uint64_t seed = first_seed, done = 0; (double)done < programs; seed++) {
         struct ref_program program = generate(seed);
         uint32_t nth = 0;
         for (bool goes_on = program.memory_B <= MAX_MEMORY_B; goes_on;) {
             alarm(RIG_MOST_SECONDS);
-            goes_on = run_with_failure(setup, &program, failure, ++nth);
+            goes_on = run_with_failure(setup, &program, failure, nth += nth ? stride : 1);
             if (rig.verdict.failed)
                 ref_print_trace(stderr, &program);
             cr_assert_not(rig.verdict.failed, "seed %" PRIu64 ", failure %u: %s", seed, nth,
