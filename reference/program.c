@@ -225,20 +225,15 @@ static struct txs_attachment target_at(struct generator *g, struct place place)
     return target;
 }
 
-static struct txs_pixel_rect pixels_around(const struct ref_output *output)
-{
-    struct txs_rect pixel = ref_pixel_rect(&output->target.desc, (struct txs_pixel_rect){0, 0, 1, 1});
-    struct txs_rect rect = output->rect;
-    uint32_t x_px = rect.x_B / pixel.width_B, y_px = rect.y_el / pixel.height_el;
-    return (struct txs_pixel_rect){x_px, y_px, REF_DIV_UP(rect.x_B + rect.width_B, pixel.width_B) - x_px,
-                                   REF_DIV_UP(rect.y_el + rect.height_el, pixel.height_el) - y_px};
-}
-
 // The draw promises to stay within the pixels of the elements that it changes.
 static void add_scissor(struct ref_output *output)
 {
     const struct txs_texture_desc *desc = &output->target.desc;
-    output->target.rect = pixels_around(output);
+    struct txs_rect pixel = ref_pixel_rect(desc, (struct txs_pixel_rect){0, 0, 1, 1}), rect = output->rect;
+    uint32_t x_px = rect.x_B / pixel.width_B, y_px = rect.y_el / pixel.height_el;
+    output->target.rect =
+        (struct txs_pixel_rect){x_px, y_px, REF_DIV_UP(rect.x_B + rect.width_B, pixel.width_B) - x_px,
+                                REF_DIV_UP(rect.y_el + rect.height_el, pixel.height_el) - y_px};
     if (output->target.flags & TXS_ATTACHMENT_OVERWRITES)
         output->rect = ref_pixel_rect(desc, output->target.rect);
 }
@@ -261,9 +256,6 @@ static void choose_coverage(struct generator *g, struct ref_output *output)
     rect->height_el = any_part(g, whole.height_el, &rect->y_el);
     if (is_scissored)
         add_scissor(output);
-    // At a scale, the rig draws a pixel's other samples again, and that would clamp their float depths.
-    if (!ref_draws_any_bits(output->target.desc.format))
-        *rect = ref_pixel_rect(&output->target.desc, pixels_around(output));
 }
 
 static void choose_outputs(struct generator *g)

@@ -95,6 +95,59 @@ void blocks_spread(const struct blocks *blocks, uint8_t *host_texels, const uint
     walk(blocks, host_texels, guest_texels, true);
 }
 
+struct run {
+    uint32_t start_el;
+    uint32_t size_el;
+};
+
+// Finds the runs of host elements, along one axis, that belong to a run of the guest's.
+static GArray *find_runs(const struct block_axis *axis, struct run guest, struct run host)
+{
+    g_autofree bool *belongs = g_new0(bool, host.size_el);
+    for (uint32_t el = guest.start_el; el < guest.start_el + guest.size_el; el++) {
+        belongs[fixed_element(axis, el) - host.start_el] = true;
+        uint32_t end_el = first_element(axis, el + axis->pixel_el);
+        for (uint32_t at = first_element(axis, el); at < end_el; at += axis->pixel_el)
+            belongs[at - host.start_el] = true;
+    }
+    GArray *runs = g_array_new(false, false, sizeof(struct run));
+    for (uint32_t i = 0; i < host.size_el; i++) {
+        if (belongs[i] && i && belongs[i - 1])
+            g_array_index(runs, struct run, runs->len - 1).size_el++;
+        else if (belongs[i])
+            g_array_append_vals(runs, &(struct run){host.start_el + i, 1}, 1);
+    }
+    return runs;
+}
+
+GArray *blocks_list_parts(const struct blocks *blocks)
+{
+    const struct texel_rect *guest = &blocks->guest, *host = &blocks->host;
+    g_autoptr(GArray) columns = find_runs(&blocks->x, (struct run){guest->x_el, guest->width_el},
+                                          (struct run){host->x_el, host->width_el});
+    g_autoptr(GArray) rows = find_runs(&blocks->y, (struct run){guest->y_el, guest->height_el},
+                                       (struct run){host->y_el, host->height_el});
+    GArray *parts = g_array_new(false, false, sizeof(struct texel_rect));
+    for (guint i = 0; i < rows->len * columns->len; i++) {
+        struct run x = g_array_index(columns, struct run, i % columns->len);
+        struct run y = g_array_index(rows, struct run, i / columns->len);
+        struct texel_rect part = {host->level, host->layer, x.start_el,  y.start_el,
+                                  x.size_el,   y.size_el,   host->direct};
+        g_array_append_val(parts, part);
+    }
+    return parts;
+}
+
+uint8_t *blocks_crop(const struct blocks *blocks, const uint8_t *host_texels, const struct texel_rect *part)
+{
+    size_t row_B = blocks->texel_size_B * part->width_el;
+    uint8_t *texels = g_malloc(row_B * part->height_el);
+    for (uint32_t y = 0; y < part->height_el; y++)
+        memcpy(texels + y * row_B, host_texels + offset_B(blocks, &blocks->host, part->x_el, part->y_el + y),
+               row_B);
+    return texels;
+}
+
 void blocks_gather(const struct blocks *blocks, uint8_t *guest_texels, const uint8_t *host_texels)
 {
     walk(blocks, guest_texels, host_texels, false);

@@ -167,17 +167,15 @@ static enum txs_status write_texels(struct host *host, const struct txs_binding 
     if (!blocks_find(&blocks, binding, rect, txs_describe_format(binding->format)->el_size_B))
         return band_for_each(host, binding, rect, write_band, (void *)(uintptr_t)bits);
     g_autofree uint8_t *texels = g_malloc(blocks_host_size_B(&blocks));
-    // The rectangle may have only some samples of its pixels, and the others must stay as they are.
-    if (rect.x_el % blocks.x.pixel_el || rect.width_el % blocks.x.pixel_el || rect.y_el % blocks.y.pixel_el ||
-        rect.height_el % blocks.y.pixel_el) {
-        struct txs_binding unscaled = *binding;
-        unscaled.scale = 1;
-        enum txs_status status = host_sample(host, &unscaled, blocks.host, texels);
-        if (status != TXS_OK)
-            return status;
-    }
     blocks_spread(&blocks, texels, bits);
-    return band_for_each(host, binding, blocks.host, write_band, texels);
+    g_autoptr(GArray) parts = blocks_list_parts(&blocks);
+    enum txs_status status = TXS_OK;
+    for (guint i = 0; i < parts->len && status == TXS_OK; i++) {
+        struct texel_rect part = g_array_index(parts, struct texel_rect, i);
+        g_autofree uint8_t *cropped = blocks_crop(&blocks, texels, &part);
+        status = band_for_each(host, binding, part, write_band, cropped);
+    }
+    return status;
 }
 
 enum txs_status host_draw(struct host *host, const struct txs_binding *target, struct texel_rect rect,
