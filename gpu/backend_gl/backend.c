@@ -62,8 +62,6 @@ static enum txs_status upload_parts(void *user, const struct txs_upload_part *pa
     for (uint32_t i = 0; i < count && status == TXS_OK; i++)
         status = upload_part(queue, &parts[i], 0);
     enum txs_status finished = txs_gl_finish_decoding(queue);
-    if (queue->gl->routes[TXS_GL_FINISH_COMMANDS])
-        txs_gl_flush(queue->gl);
     return txs_gl_check(queue, status == TXS_OK ? finished : status, "uploading");
 }
 

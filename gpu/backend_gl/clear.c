@@ -80,7 +80,7 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
     txs_gl_detach(queue, storage);
     // zink puts a clear off, and then runs it under the host's next conditional rendering.
     if (queue->gl->limits.is_zink)
-        txs_gl_flush(queue->gl);
+        glFlush();
 }
 
 // Says whether glClearBuffer gives exactly these bits, and fills in its arguments. glClearTexSubImage is of

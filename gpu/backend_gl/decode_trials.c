@@ -22,7 +22,7 @@ static bool try_upload(struct txs_gl *gl, enum txs_format format, enum txs_targe
     struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
     const struct txs_storage_desc desc = {format, target, 1, 1, 1, 1, 1, .flags = flags};
     struct txs_gl_object object;
-    if (txs_gl_make_storage(gl, &desc, &object) != TXS_OK)
+    if (txs_gl_make_storage(&gl->queues[TXS_QUEUE_MAIN], &desc, &object) != TXS_OK)
         return false;
     struct txs_gl_object buffer = txs_gl_make_buffer(sizeof flat_block, false);
     glNamedBufferSubData(buffer.name, 0, sizeof flat_block, flat_block);

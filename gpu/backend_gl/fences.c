@@ -3,16 +3,6 @@
 
 #include <string.h>
 
-// zink (Mesa 22.3) can lose an upload while its own thread has other commands to work through. Waiting makes
-// that rarer, and does not end it (docs/drivers.md).
-void txs_gl_flush(const struct txs_gl *gl)
-{
-    if (gl->routes[TXS_GL_FINISH_COMMANDS])
-        glFinish();
-    else
-        glFlush();
-}
-
 // On zink (Mesa 22.3) a fence with no work since the last flush passes at once, though earlier work is still
 // running. The driver may flush by itself just as a fence is made, but never for two in a row.
 static GLsync fence_after_work(struct txs_gl_queue *queue)
@@ -32,7 +22,7 @@ static struct txs_gl_sync submit(struct txs_gl_queue *queue)
     } else {
         sync.first = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     }
-    txs_gl_flush(queue->gl); // Only the context that made a fence can submit it.
+    glFlush(); // Only the context that made a fence can submit it.
     return sync;
 }
 

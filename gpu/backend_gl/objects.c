@@ -134,7 +134,7 @@ enum txs_status txs_gl_create_buffer(void *user, enum txs_queue queue, txs_objec
 {
     struct txs_gl_queue *context = txs_gl_begin(user, queue);
     struct txs_gl_object object = txs_gl_make_buffer(size_B, kind != TXS_BUFFER_DEVICE);
-    txs_gl_flush(context->gl); // The other context can use it only after a flush.
+    glFlush(); // The other context can use it only after a flush.
     TXS_TRY(txs_gl_add(context, id, &object));
     if (mapping)
         *mapping = object.mapping;

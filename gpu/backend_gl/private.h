@@ -27,7 +27,7 @@ enum txs_gl_route_id {
     TXS_GL_DEVICE_ROUTE,
     TXS_GL_DOUBLE_FENCES,
     TXS_GL_FINISH_BEFORE_READS,
-    TXS_GL_FINISH_COMMANDS,
+    TXS_GL_SETTLE_TEXTURES,
     TXS_GL_CLIENT_READBACK,
     TXS_GL_WHOLE_LEVEL_READS,
     TXS_GL_WHOLE_LEVEL_DEPTH_READS,
@@ -374,11 +374,13 @@ void txs_gl_destroy_objects(struct txs_gl *gl);
 
 // Makes a storage and the name that the host binds. The caller checks
 // GL's errors.
-enum txs_status txs_gl_make_storage(struct txs_gl *gl, const struct txs_storage_desc *desc,
+enum txs_status txs_gl_make_storage(struct txs_gl_queue *queue, const struct txs_storage_desc *desc,
                                     struct txs_gl_object *object);
 // Makes just the `texture` of a storage that has its description and its plan.
 void txs_gl_allocate_texels(struct txs_gl_storage *storage, GLenum target);
 void txs_gl_delete_texture(const struct txs_gl_object *object);
+// Makes a view of the whole storage, with its raw target. The caller deletes it.
+GLuint txs_gl_view_as(const struct txs_gl_storage *storage, GLenum internal_format);
 GLuint txs_gl_raw_view(struct txs_gl *gl, struct txs_gl_storage *storage);
 GLuint txs_gl_stencil_view(struct txs_gl *gl, struct txs_gl_storage *storage);
 GLenum txs_gl_raw_target(const struct txs_gl_storage *storage);
@@ -400,6 +402,11 @@ enum txs_status txs_gl_take_notice(struct txs_gl_queue *queue, struct txs_gl_sto
 bool txs_gl_is_unplaced(const struct txs_gl *gl, const struct txs_gl_storage *storage);
 // Call this before any other first write. What an unplaced storage holds is lost.
 enum txs_status txs_gl_place_storage(struct txs_gl_queue *queue, struct txs_gl_storage *storage);
+
+// settle.c
+
+// Call this before any other use of a new texture.
+enum txs_status txs_gl_settle(struct txs_gl_queue *queue, struct txs_gl_storage *storage);
 
 // buffer_textures.c
 
@@ -624,7 +631,6 @@ enum txs_status txs_gl_resample(void *user, const struct txs_buffer_place *to,
 
 // fences.c
 
-void txs_gl_flush(const struct txs_gl *gl);
 void txs_gl_delete_sync(struct txs_gl_sync *sync);
 void txs_gl_init_fences(struct txs_gl_fences *fences);
 void txs_gl_note_worker(struct txs_gl_fences *fences, bool enters);

@@ -238,10 +238,10 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
         if (lab->gl->limits.is_zink)
             return (struct verdict){false, "zink gives the value in every component"};
         return (struct verdict){true, "only zink is known to get it wrong, and a probe would need a shader"};
-    case TXS_GL_FINISH_COMMANDS:
+    case TXS_GL_SETTLE_TEXTURES:
         if (lab->gl->limits.is_zink)
-            return (struct verdict){true, "zink can lose commands, in a race that a probe would miss"};
-        return (struct verdict){false, "only zink is known to lose commands"};
+            return (struct verdict){true, "zink moves textures, with faults that a probe could miss"};
+        return (struct verdict){false, "only zink is known to go wrong when it moves a texture"};
     case TXS_GL_PREFER_PUMP:
         if (lab->gl->limits.is_zink)
             return (struct verdict){true, "zink's second context may wait for ever, and so would a probe"};

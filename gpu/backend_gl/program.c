@@ -221,7 +221,7 @@ void txs_gl_dispatch(const struct txs_gl_queue *queue, uint32_t groups_x, uint32
     // zink (Mesa 22.3) can lose the writes of a kernel if different ones follow it in a batch (test
     // depths/a_stale_twin_never_shows).
     if (queue->gl->limits.is_zink)
-        txs_gl_flush(queue->gl);
+        glFlush();
 }
 
 void txs_gl_delete_programs(struct txs_gl_queue *queue)

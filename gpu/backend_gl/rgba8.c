@@ -23,7 +23,9 @@ static enum txs_status decode(struct txs_gl_queue *queue, struct txs_gl_storage 
     GLuint buffer = txs_gl_make_buffer(blocks_B, false).name;
     glNamedBufferSubData(buffer, 0, (GLsizeiptr)blocks_B, blocks);
     txs_gl_allocate_texels(storage, GL_TEXTURE_2D);
-    enum txs_status status = txs_gl_decode(queue, storage, &all, &(struct txs_gl_place){.buffer = buffer});
+    enum txs_status status = txs_gl_settle(queue, storage);
+    if (status == TXS_OK)
+        status = txs_gl_decode(queue, storage, &all, &(struct txs_gl_place){.buffer = buffer});
     txs_gl_set_pack(queue, 0);
     glGetTextureImage(storage->texture, 0, storage->plan.format.transfer_format,
                       storage->plan.format.transfer_type, (GLsizei)txs_min64(texels_B, INT32_MAX), texels);

@@ -278,7 +278,7 @@ static enum txs_status blit_through_copy(struct txs_gl_queue *queue, struct txs_
         desc.slices = 1;
     }
     struct txs_gl_object copy;
-    TXS_TRY(txs_gl_make_storage(queue->gl, &desc, &copy));
+    TXS_TRY(txs_gl_make_storage(queue, &desc, &copy));
     struct txs_region region = *from.region;
     struct txs_region host = find_side(from, true).host;
     struct txs_region copied = host;

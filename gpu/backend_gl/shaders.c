@@ -9,6 +9,7 @@
 #include "move.comp.h"
 #include "recompress_astc.comp.h"
 #include "resample.comp.h"
+#include "settle.comp.h"
 #include "spans.comp.h"
 #include "twin.comp.h"
 #include "write.frag.h"
@@ -42,6 +43,7 @@ static const struct txs_gl_shader_info shaders[TXS_GL_SHADER_COUNT] = {
     [TXS_GL_WRITE_DEPTH_STENCIL] = {write_frag, "#define DEPTH_STENCIL", TXS_GL_DRAWS | TXS_GL_HAS_FACTS,
                                     PLANES},
     [TXS_GL_DRAW_BLANK] = {blank_frag, "", TXS_GL_DRAWS, PLANES},
+    [TXS_GL_SETTLE] = {settle_comp, "", TXS_GL_DECODES, FROM_TEXTURES},
     [TXS_GL_DECODE_ASTC] = {decode_astc_comp, "", TXS_GL_DECODES, TO_IMAGES},
     [TXS_GL_DECODE_S3TC] = {decode_s3tc_comp, "", TXS_GL_DECODES, TO_IMAGES},
     [TXS_GL_DECODE_SAMPLED] = {decode_sampled_comp, "", TXS_GL_DECODES, TO_IMAGES},

@@ -78,6 +78,12 @@ static void set_swizzle(const struct txs_gl_texture *texture, const uint8_t swiz
     glTextureParameteriv(texture->name, GL_TEXTURE_SWIZZLE_RGBA, sources);
 }
 
+GLuint txs_gl_view_as(const struct txs_gl_storage *storage, GLenum internal_format)
+{
+    struct txs_view_desc desc = whole_view(&storage->desc);
+    return make_view(storage, txs_gl_raw_target(storage), internal_format, &desc);
+}
+
 static GLuint own_view(struct txs_gl *gl, struct txs_gl_storage *storage, GLuint *view, uint32_t flags)
 {
     pthread_mutex_lock(&gl->view_lock);
@@ -171,9 +177,10 @@ void txs_gl_allocate_texels(struct txs_gl_storage *storage, GLenum target)
     make_complete(storage->texture, storage);
 }
 
-enum txs_status txs_gl_make_storage(struct txs_gl *gl, const struct txs_storage_desc *desc,
+enum txs_status txs_gl_make_storage(struct txs_gl_queue *queue, const struct txs_storage_desc *desc,
                                     struct txs_gl_object *object)
 {
+    struct txs_gl *gl = queue->gl;
     struct txs_gl_plan plan;
     TXS_TRY(txs_gl_plan(gl, desc, &plan));
     struct txs_gl_storage *storage = malloc(sizeof *storage);
@@ -201,7 +208,9 @@ enum txs_status txs_gl_make_storage(struct txs_gl *gl, const struct txs_storage_
     object->storage = storage;
     // Neither of these is written by way of txs_gl_write_region, which places the others.
     bool places = txs_gl_is_recompressed(&storage->plan) || desc->scale;
-    enum txs_status status = places ? txs_gl_take_notice(&gl->queues[TXS_QUEUE_MAIN], storage) : TXS_OK;
+    enum txs_status status = txs_gl_settle(queue, storage);
+    if (status == TXS_OK && places)
+        status = txs_gl_take_notice(queue, storage);
     if (status != TXS_OK)
         txs_gl_delete_texture(object);
     return status;
@@ -229,7 +238,7 @@ enum txs_status txs_gl_create_storage(void *user, txs_object id, const struct tx
         txs_gl_probe_depth_shaders(gl);
     struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
     struct txs_gl_object object;
-    enum txs_status status = txs_gl_make_storage(gl, desc, &object);
+    enum txs_status status = txs_gl_make_storage(queue, desc, &object);
     if (status != TXS_OK)
         return txs_fail(&gl->params.log, status, "cannot make a texture of %ux%ux%u pixels in format %u",
                         desc->width_px, desc->height_px, desc->slices, desc->format);

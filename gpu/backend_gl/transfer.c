@@ -135,7 +135,7 @@ static enum txs_status read_blocks(struct txs_gl_queue *queue, const struct txs_
     struct txs_storage_desc desc = {format, TXS_TARGET_2D, from->width_el, from->height_el, 1,
                                     1,      .samples = 1};
     struct txs_gl_object integers;
-    TXS_TRY(txs_gl_make_storage(queue->gl, &desc, &integers));
+    TXS_TRY(txs_gl_make_storage(queue, &desc, &integers));
     struct txs_region all = txs_gl_level(integers.storage, 0);
     txs_gl_copy_pixels(queue, integers.storage, &all, storage, from);
     enum txs_status status =

@@ -246,8 +246,7 @@ bool txs_gl_try_idle_fence(struct txs_gl_lab *lab)
 static bool make_storage(struct txs_gl_lab *lab, const struct txs_storage_desc *desc,
                          struct txs_gl_object *object)
 {
-    txs_gl_begin(lab->gl, TXS_QUEUE_MAIN);
-    if (txs_gl_make_storage(lab->gl, desc, object) != TXS_OK)
+    if (txs_gl_make_storage(txs_gl_begin(lab->gl, TXS_QUEUE_MAIN), desc, object) != TXS_OK)
         return false;
     lab->storage = object->storage;
     lab->failed = false;

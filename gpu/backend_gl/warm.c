@@ -57,7 +57,7 @@ static enum txs_status draw_pixel(struct txs_gl_queue *queue, enum txs_format fo
 {
     const struct txs_storage_desc desc = {format, TXS_TARGET_2D, 1, 1, 1, 1, .samples = samples};
     struct txs_gl_object object;
-    TXS_TRY(txs_gl_make_storage(queue->gl, &desc, &object));
+    TXS_TRY(txs_gl_make_storage(queue, &desc, &object));
     const struct txs_region all = txs_gl_level(object.storage, 0);
     struct txs_gl_place junk;
     enum txs_status status = txs_gl_scratch(
@@ -106,6 +106,6 @@ bool txs_gl_warm_up(struct txs_gl *gl, enum txs_queue which)
     if (is_main)
         txs_gl_prepare_decoders(gl, true);
     set_compiler_threads(hosts_threads);
-    txs_gl_flush(queue->gl);
+    glFlush();
     return status == TXS_OK;
 }

@@ -109,6 +109,10 @@ Test(bind, calls_opengl_only_for_what_has_changed)
 {
     struct txs_attachment image = {tile(400)};
     struct txs_attachment color = {tile(401)};
+    // On some drivers, making a texture takes a shader and its units. So all are made before calls are
+    // counted.
+    struct txs_attachment later_image = {tile(402)};
+    bind_draw(&(struct txs_draw){stages, &later_image, .stage_count = 23, .image_count = 1}, NULL);
     draw = (struct txs_draw){stages, &image, &color, NULL, STAGES, 1, 1};
     bind_draw(&draw, NULL);
     expect_calls((struct calls){0});
