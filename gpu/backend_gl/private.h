@@ -28,6 +28,7 @@ enum txs_gl_route_id {
     TXS_GL_DOUBLE_FENCES,
     TXS_GL_FINISH_BEFORE_READS,
     TXS_GL_SETTLE_TEXTURES,
+    TXS_GL_FILL_BINDINGS,
     TXS_GL_CLIENT_READBACK,
     TXS_GL_WHOLE_LEVEL_READS,
     TXS_GL_WHOLE_LEVEL_DEPTH_READS,
@@ -478,8 +479,7 @@ enum txs_status txs_gl_bind_plane(struct txs_gl_queue *queue, GLuint binding, GL
 enum txs_status txs_gl_bind_table(struct txs_gl_queue *queue, GLuint binding, const void *table,
                                   uint32_t size_B);
 // Runs the current kernel after all earlier work, and makes its writes visible to all later work.
-void txs_gl_dispatch(const struct txs_gl_queue *queue, uint32_t groups_x, uint32_t groups_y,
-                     uint32_t groups_z);
+void txs_gl_dispatch(uint32_t groups_x, uint32_t groups_y, uint32_t groups_z);
 
 // pixels.c: between a texture and tightly packed rows of host bits. Not for multisampled textures.
 

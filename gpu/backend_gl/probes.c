@@ -242,6 +242,10 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
         if (lab->gl->limits.is_zink)
             return (struct verdict){true, "zink moves textures, with faults that a probe could miss"};
         return (struct verdict){false, "only zink is known to go wrong when it moves a texture"};
+    case TXS_GL_FILL_BINDINGS:
+        if (lab->gl->limits.is_zink)
+            return (struct verdict){true, "on zink an empty binding can hide a change of another"};
+        return (struct verdict){false, "only zink is known to need it, and a probe would need a shader"};
     case TXS_GL_PREFER_PUMP:
         if (lab->gl->limits.is_zink)
             return (struct verdict){true, "zink's second context may wait for ever, and so would a probe"};

@@ -9,7 +9,8 @@
 #include <utlist.h>
 
 #define TABLES_SIZE_B (256 * TXS_KIB)
-#define FACTS_LOCATION 9 // As in facts.glsl.
+#define OPTIONAL_BINDINGS 2 // Those of words.glsl.
+#define FACTS_LOCATION 9    // As in facts.glsl.
 
 _Static_assert(sizeof(struct txs_gl_facts) == sizeof(GLuint[4]), "facts are one uvec4");
 
@@ -136,6 +137,24 @@ static enum txs_status await_link(struct txs_gl_queue *queue, struct txs_gl_prog
     return TXS_OK;
 }
 
+// A program may have a storage block that it never touches. If that has no buffer, zink (Mesa 22.3) misses a
+// change of the other blocks' buffers (quirk/empty-binding-hides-change).
+static enum txs_status fill_empty_bindings(struct txs_gl_queue *queue)
+{
+    for (GLuint binding = 0; binding < OPTIONAL_BINDINGS; binding++) {
+        GLint buffer = 0;
+        glGetIntegeri_v(GL_SHADER_STORAGE_BUFFER_BINDING, binding, &buffer);
+        if (buffer)
+            continue;
+        struct txs_gl_place junk;
+        uint32_t start_B;
+        TXS_TRY(txs_gl_scratch(queue, TXS_GL_SCRATCH_JUNK, sizeof(GLuint), 1, &junk));
+        TXS_TRY(
+            txs_gl_bind_bytes(queue, binding, junk.buffer, (struct txs_range){0, sizeof(GLuint)}, &start_B));
+    }
+    return TXS_OK;
+}
+
 enum txs_status txs_gl_use_program(struct txs_gl_queue *queue, struct txs_gl_variant variant)
 {
     struct txs_gl_program *program = find_or_start(queue, variant);
@@ -153,7 +172,7 @@ enum txs_status txs_gl_use_program(struct txs_gl_queue *queue, struct txs_gl_var
         glUniform4uiv(FACTS_LOCATION, 1, words);
         program->variant.facts = variant.facts;
     }
-    return TXS_OK;
+    return queue->gl->routes[TXS_GL_FILL_BINDINGS] ? fill_empty_bindings(queue) : TXS_OK;
 }
 
 enum txs_status txs_gl_bind_bytes(struct txs_gl_queue *queue, GLuint binding, GLuint buffer,
@@ -211,17 +230,12 @@ enum txs_status txs_gl_bind_table(struct txs_gl_queue *queue, GLuint binding, co
     return txs_gl_bind_bytes(queue, binding, queue->tables.name, bytes, &start_B);
 }
 
-void txs_gl_dispatch(const struct txs_gl_queue *queue, uint32_t groups_x, uint32_t groups_y,
-                     uint32_t groups_z)
+void txs_gl_dispatch(uint32_t groups_x, uint32_t groups_y, uint32_t groups_z)
 {
     // Shader stores are not ordered after earlier reads, such as the host's sampling of the old texels.
     glMemoryBarrier(GL_SHADER_IMAGE_ACCESS_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
     glDispatchCompute(groups_x, groups_y, groups_z);
     glMemoryBarrier(GL_ALL_BARRIER_BITS);
-    // zink (Mesa 22.3) can lose the writes of a kernel if different ones follow it in a batch (test
-    // depths/a_stale_twin_never_shows).
-    if (queue->gl->limits.is_zink)
-        glFlush();
 }
 
 void txs_gl_delete_programs(struct txs_gl_queue *queue)

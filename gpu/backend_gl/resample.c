@@ -98,7 +98,7 @@ enum txs_status txs_gl_run_resample(struct txs_gl_queue *queue, struct txs_gl_en
     TXS_TRY(bind_job(queue, resample, scaling));
     uint32_t groups =
         txs_div_up32(resample->width_el, GROUP_WIDTH_EL) * txs_div_up32(resample->height_el, GROUP_HEIGHT_EL);
-    txs_gl_dispatch(queue, txs_min32(groups, MAX_GROUPS), txs_div_up32(groups, MAX_GROUPS), 1);
+    txs_gl_dispatch(txs_min32(groups, MAX_GROUPS), txs_div_up32(groups, MAX_GROUPS), 1);
     return TXS_OK;
 }
 

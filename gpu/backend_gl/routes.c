@@ -13,6 +13,8 @@ static const struct {
                                     "Downloads and copies wait for earlier draws first"},
     [TXS_GL_SETTLE_TEXTURES] = {"settle-textures",
                                 "A new texture is used at once in each way that would move it"},
+    [TXS_GL_FILL_BINDINGS] = {"fill-bindings",
+                              "A storage block that a shader does not use gets a buffer too"},
     [TXS_GL_WHOLE_LEVEL_READS] = {"whole-level-reads", "A download reads a whole level and takes its part"},
     [TXS_GL_WHOLE_LEVEL_DEPTH_READS] = {"whole-level-depth-reads", "The same, for depth formats only"},
     [TXS_GL_NATIVE_S3TC] = {"native-s3tc", "The driver holds BC1 to BC3"},
