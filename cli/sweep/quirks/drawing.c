@@ -186,6 +186,24 @@ static void stale_uniforms(struct trial *trial)
     plain_expect_words(trial, buffer, expected, RUNS);
 }
 
+// Two dispatches write to different buffers, with no buffer for a block that neither touches. That block is
+// the second, in the order of declaration and of use.
+static void empty_binding_hides_change(struct trial *trial)
+{
+    GLuint buffers[2];
+    plain_use_compute(trial, "layout(std430, binding = 0) buffer Out { uint word; };\n"
+                             "layout(std430, binding = 1) buffer Unused { uint unused; };\n"
+                             "void main() { word = 1u; if (gl_WorkGroupID.x != 0u) unused = 1u; }");
+    glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 1, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++) {
+        buffers[i] = plain_buffer(trial, sizeof(GLuint), &(GLuint){0});
+        glBindBufferBase(GL_SHADER_STORAGE_BUFFER, 0, buffers[i]);
+        glDispatchCompute(1, 1, 1);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(buffers); i++)
+        plain_expect_words(trial, buffers[i], &(GLuint){1}, 1);
+}
+
 const struct quirk drawing_quirks[] = {
     {"render-to-view", render_to_view, "rendering to a view of another format is wrong", "no-format-views",
      NULL},
@@ -206,5 +224,7 @@ const struct quirk drawing_quirks[] = {
      "a probe keeps shaders from moving them"},
     {"stale-uniforms", stale_uniforms, "a branch sees an earlier value of a uniform", NULL,
      "no shader of the backend's branches on uniforms alone"},
+    {"empty-binding-hides-change", empty_binding_hides_change,
+     "a dispatch keeps the last one's buffer if another binding is empty", "fill-bindings", NULL},
     {NULL, NULL, NULL, NULL, NULL},
 };

@@ -256,6 +256,17 @@ static void dispatch_once(void *program)
     glFinish();
 }
 
+// Takes up memory that has just been freed, as a program's other allocations would, and fills it with ones.
+static GPtrArray *reuse_freed_memory(void)
+{
+    GPtrArray *blocks = g_ptr_array_new_with_free_func(g_free);
+    for (size_t size_B = 2048; size_B; size_B -= 16) {
+        for (int i = 0; i < 16; i++)
+            g_ptr_array_add(blocks, memset(g_malloc(size_B), 0xff, size_B));
+    }
+    return blocks;
+}
+
 // The second context reads textures that the first has bound and later deletes. The bug shows as a crash.
 static void shared_dispatch_crash(struct trial *trial)
 {
@@ -276,15 +287,17 @@ static void shared_dispatch_crash(struct trial *trial)
         glDeleteTextures(1, &previous);
         glFinish();
         worker_run(&worker, read_texel, &reader);
-        if (round % 50 == 49)
+        if (round % 50 == 49) {
+            g_autoptr(GPtrArray) blocks = reuse_freed_memory();
             worker_run(&worker, dispatch_once, &idle);
+        }
         previous = reader.texture;
     }
     glDeleteTextures(1, &previous);
     worker_stop(&worker);
 }
 
-// The quirk that may damage the driver's memory comes last.
+// The quirk that may damage the driver's memory comes last, and those of moves.c, which may too, follow it.
 const struct quirk ordering_quirks[] = {
     {"early-fence", early_fence, "a fence passes before earlier work is done", "double-fences", NULL},
     {"unflushed-fence", unflushed_fence, "a fence that is not flushed never passes", NULL,

@@ -5,7 +5,7 @@
 static const struct quirk *find_quirk(uint32_t index)
 {
     static const struct quirk *const lists[] = {transfer_quirks, first_use_quirks, drawing_quirks,
-                                                ordering_quirks};
+                                                ordering_quirks, move_quirks};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         for (const struct quirk *quirk = lists[i]; quirk->name; quirk++) {
             if (!index--)

@@ -19,5 +19,6 @@ extern const struct quirk transfer_quirks[];
 extern const struct quirk first_use_quirks[];
 extern const struct quirk drawing_quirks[];
 extern const struct quirk ordering_quirks[];
+extern const struct quirk move_quirks[];
 
 #endif
