@@ -276,3 +276,27 @@ Test(host, hears_of_changed_state_and_deleted_names)
     cr_expect_eq(rig.deleted, name);
     cr_expect_eq(txs_gl_name(rig.gl, image.id), 0);
 }
+
+// On zink a texture that is not settled moves at each of these two uses, and its first view can then go
+// stale. That takes a certain state of the heap, hence the rounds.
+Test(host, a_texture_stays_current_after_its_first_view_and_store)
+{
+    const char *fetch = "uvec4(packUnorm4x8(texelFetch(t, ivec2(0), 0)))";
+    for (uint32_t round = 0; round < 48; round++) {
+        struct image image = image_create(TXS_FORMAT_R8G8B8A8_UNORM, TXS_TARGET_2D, 1);
+        txs_object view =
+            make_view((struct txs_view_desc){image.id, TXS_FORMAT_R8G8B8A8_SNORM, TXS_TARGET_2D});
+        uint32_t seen[4];
+        evaluate(image.id, "sampler2D", fetch, seen);
+        evaluate(0, "sampler2D", fetch, seen);
+        for (uint32_t batch = 0; batch <= round % 12; batch++)
+            evaluate(view, "sampler2D", fetch, seen);
+        glBindImageTexture(3, txs_gl_name(rig.gl, image.id), 0, GL_FALSE, 0, GL_READ_WRITE, GL_R32UI);
+        evaluate(0, "layout(r32ui) uimage2D", "uvec4(imageAtomicExchange(t, ivec2(0), 0x80402010u))", seen);
+        glMemoryBarrier(GL_ALL_BARRIER_BITS);
+        evaluate(image.id, "sampler2D", fetch, seen);
+        cr_assert_eq(seen[0], 0x80402010, "round %u: %08x", round, seen[0]);
+        CALL(destroy, view);
+        image_destroy(&image);
+    }
+}
