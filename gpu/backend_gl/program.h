@@ -77,9 +77,9 @@ struct txs_gl_variant {
 enum txs_gl_shader_flags {
     TXS_GL_DRAWS = 1 << 0, // It is a fragment shader.
     TXS_GL_HAS_FACTS = 1 << 1,
-    TXS_GL_DOWNLOADS = 1 << 2, // The worker may run it, to write a plane.
-    TXS_GL_DECODES = 1 << 3,   // Whether it can be needed depends on the routes.
-    TXS_GL_IS_LARGE = 1 << 4,  // A software renderer takes seconds to run it for the first time.
+    TXS_GL_DOWNLOADS = 1 << 2,   // The worker may run it, to write a plane.
+    TXS_GL_IS_OPTIONAL = 1 << 3, // Whether it can be needed depends on the routes.
+    TXS_GL_IS_LARGE = 1 << 4,    // A software renderer takes seconds to run it for the first time.
 };
 
 struct txs_gl_shader_info {

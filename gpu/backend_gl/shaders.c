@@ -43,11 +43,11 @@ static const struct txs_gl_shader_info shaders[TXS_GL_SHADER_COUNT] = {
     [TXS_GL_WRITE_DEPTH_STENCIL] = {write_frag, "#define DEPTH_STENCIL", TXS_GL_DRAWS | TXS_GL_HAS_FACTS,
                                     PLANES},
     [TXS_GL_DRAW_BLANK] = {blank_frag, "", TXS_GL_DRAWS, PLANES},
-    [TXS_GL_SETTLE] = {settle_comp, "", TXS_GL_DECODES, FROM_TEXTURES},
-    [TXS_GL_DECODE_ASTC] = {decode_astc_comp, "", TXS_GL_DECODES, TO_IMAGES},
-    [TXS_GL_DECODE_S3TC] = {decode_s3tc_comp, "", TXS_GL_DECODES, TO_IMAGES},
-    [TXS_GL_DECODE_SAMPLED] = {decode_sampled_comp, "", TXS_GL_DECODES, TO_IMAGES},
-    [TXS_GL_ENCODE_ASTC_AS_BC7] = {recompress_astc_comp, "", TXS_GL_DECODES, PLANES},
+    [TXS_GL_SETTLE] = {settle_comp, "", TXS_GL_IS_OPTIONAL, FROM_TEXTURES},
+    [TXS_GL_DECODE_ASTC] = {decode_astc_comp, "", TXS_GL_IS_OPTIONAL, TO_IMAGES},
+    [TXS_GL_DECODE_S3TC] = {decode_s3tc_comp, "", TXS_GL_IS_OPTIONAL, TO_IMAGES},
+    [TXS_GL_DECODE_SAMPLED] = {decode_sampled_comp, "", TXS_GL_IS_OPTIONAL, TO_IMAGES},
+    [TXS_GL_ENCODE_ASTC_AS_BC7] = {recompress_astc_comp, "", TXS_GL_IS_OPTIONAL, PLANES},
 };
 
 const struct txs_gl_shader_info *txs_gl_describe_shader(enum txs_gl_shader shader)

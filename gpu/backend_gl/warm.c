@@ -11,7 +11,7 @@
 static bool is_needed(struct txs_gl_variant variant, enum txs_queue which)
 {
     uint32_t flags = txs_gl_describe_shader(variant.shader)->flags;
-    return txs_gl_joins(variant.shader, variant.from, variant.to) && !(flags & TXS_GL_DECODES) &&
+    return txs_gl_joins(variant.shader, variant.from, variant.to) && !(flags & TXS_GL_IS_OPTIONAL) &&
            (which == TXS_QUEUE_MAIN || (flags & TXS_GL_DOWNLOADS && variant.to == TXS_GL_PLANE));
 }
 
