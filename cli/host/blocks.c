@@ -103,7 +103,7 @@ struct run {
 // Finds the runs of host elements, along one axis, that belong to a run of the guest's.
 static GArray *find_runs(const struct block_axis *axis, struct run guest, struct run host)
 {
-    g_autofree bool *belongs = g_new0(bool, host.size_el);
+    bool *belongs = g_new0(bool, host.size_el);
     for (uint32_t el = guest.start_el; el < guest.start_el + guest.size_el; el++) {
         belongs[fixed_element(axis, el) - host.start_el] = true;
         uint32_t end_el = first_element(axis, el + axis->pixel_el);
@@ -117,6 +117,7 @@ static GArray *find_runs(const struct block_axis *axis, struct run guest, struct
         else if (belongs[i])
             g_array_append_vals(runs, &(struct run){host.start_el + i, 1}, 1);
     }
+    g_free(belongs);
     return runs;
 }
 

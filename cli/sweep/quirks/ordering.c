@@ -288,8 +288,9 @@ static void shared_dispatch_crash(struct trial *trial)
         glFinish();
         worker_run(&worker, read_texel, &reader);
         if (round % 50 == 49) {
-            g_autoptr(GPtrArray) blocks = reuse_freed_memory();
+            GPtrArray *blocks = reuse_freed_memory();
             worker_run(&worker, dispatch_once, &idle);
+            g_ptr_array_unref(blocks);
         }
         previous = reader.texture;
     }
