@@ -77,10 +77,12 @@ static void note_interest(struct txs_slice *slice, struct txs_rect rect)
 static enum txs_status write_back_drops_lock(struct txs_flush *flush, struct txs_slice *slice,
                                              struct txs_readback *readback, bool reading)
 {
-    if (reading)
-        note_interest(slice, readback->rect);
+    uint64_t gen = flush->ownership->signal_gen;
     txs_count(flush->context, TXS_COUNT_EARLY_FLUSHES, txs_slice_is_unsignalled(flush->groups, slice));
-    enum txs_status status = txs_write_back_drops_lock(flush, slice, readback, flush->ownership->signal_gen);
+    uint32_t count = txs_write_back_widen_locked(&slice, readback, gen, LEAST_WIDE_FLUSH_B);
+    for (uint32_t i = 0; reading && i < count; i++)
+        note_interest(slice + i, readback->rect);
+    enum txs_status status = txs_write_back_drops_lock(flush, slice, count, readback, gen);
     txs_readback_release_locked(flush, readback);
     return status;
 }

@@ -61,6 +61,12 @@ static void bridge_padding_locked(struct txs_flush *flush, const struct txs_slic
         txs_memory_bridge_locked(flush->context->memory, range);
 }
 
+static void bridge_layer_gap_locked(struct txs_flush *flush, const struct txs_slice *last)
+{
+    TXS_EACH_MAPPED (range, &last->group->watch.extents, txs_layer_gap(last))
+        txs_memory_bridge_locked(flush->context->memory, range);
+}
+
 static void mark_signalled_locked(struct txs_flush *flush, struct txs_slice *slice)
 {
     bool needed_flush = txs_handle_needs_flush(&slice->handle) && !slice->is_partly_served;
@@ -84,6 +90,11 @@ static void mark_signalled_locked(struct txs_flush *flush, struct txs_slice *sli
     TXS_EACH_STRETCH (range, &surface)
         txs_memory_update_locked(flush->context->memory, range);
     bridge_padding_locked(flush, slice);
+    // A gap between layers can be bridged once the slices on both sides trap, so each of the two tries.
+    const struct txs_group *group = slice->group;
+    bridge_layer_gap_locked(flush, slice);
+    if (!slice->level && slice->index && group->desc.layers > 1)
+        bridge_layer_gap_locked(flush, txs_group_slice(group, group->desc.levels - 1, slice->index - 1));
 }
 
 // Says whether a slice has pages that a signal must not protect, because the host holds them open or an
@@ -164,6 +175,7 @@ enum txs_status txs_arm_flushes(struct txs_flush *flush)
     TXS_TRY(txs_await_image_stores(flush->device));
     TXS_TRY(spare_worker(flush));
     bool has_prefetched = prefetch(flush);
+    flush->armed_number = flush->groups->latest_write;
     TXS_TRY(fence_writes(flush, has_prefetched));
     if (has_prefetched)
         txs_timeline_expect(&flush->context->timeline, flush->groups->latest_write);
@@ -210,7 +222,7 @@ enum txs_status txs_flush_set_busy(struct txs_flush *flush, bool busy)
         flush->fenced_ns = txs_now_ns();
     // After a failure the thread stays busy, so that the next call tries again.
     if (flush->is_busy && !busy)
-        TXS_TRY(txs_fence_up_to(flush->device, flush->groups->latest_write));
+        TXS_TRY(txs_fence_up_to(flush->device, flush->armed_number));
     flush->is_busy = busy;
     return TXS_OK;
 }

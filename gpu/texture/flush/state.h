@@ -27,8 +27,9 @@ struct txs_flush {
     uint64_t barrier_gen; // This was the clock at the first wait-for-idle that followed unsignalled writes.
 
     // These belong to the GPU thread.
-    bool follows_barrier; // The guest has waited for idle since its last signal.
-    bool is_busy;         // See txs_set_busy.
-    uint64_t fenced_ns;   // At this time a signal last made a fence while the GPU thread was busy.
+    bool follows_barrier;  // The guest has waited for idle since its last signal.
+    bool is_busy;          // See txs_set_busy.
+    uint64_t fenced_ns;    // At this time a signal last made a fence while the GPU thread was busy.
+    uint64_t armed_number; // No flush that has been armed waits for a later sync number.
     _Atomic uint64_t signalled_number; // This is the latest sync number that a signal has given out.
 };

@@ -40,20 +40,33 @@ static enum txs_status store(struct txs_flush *flush, const struct txs_slice *sl
     return TXS_OK;
 }
 
-// Others wait for `writing_back` before they store to these bytes or hand them to the guest.
+// These bracket the storing of many bytes without the lock. Others wait for `writing_back` before they store
+// to those bytes or hand them to the guest.
+static void begin_storing_unlocked(struct txs_flush *flush, struct txs_range range)
+{
+    flush->writing_back = range;
+    txs_unlock(flush->context);
+}
+
+static void end_storing_unlocked(struct txs_flush *flush)
+{
+    txs_lock(flush->context);
+    flush->writing_back = (struct txs_range){0};
+    pthread_cond_broadcast(&flush->context->changed);
+}
+
 static enum txs_status store_drops_lock(struct txs_flush *flush, const struct txs_slice *slice,
                                         const struct txs_readback *readback, struct txs_rect part,
                                         const struct txs_spans *spans, bool whole)
 {
     if (txs_rect_size_B(part) <= LOCKED_TILING_B)
         return store(flush, slice, readback, part, spans, whole);
+    struct txs_range hull = {0};
     TXS_EACH (span, spans)
-        flush->writing_back = txs_range_hull(flush->writing_back, txs_extent_range(&span->extent));
-    txs_unlock(flush->context);
+        hull = txs_range_hull(hull, txs_extent_range(&span->extent));
+    begin_storing_unlocked(flush, hull);
     enum txs_status status = store(flush, slice, readback, part, spans, whole);
-    txs_lock(flush->context);
-    flush->writing_back = (struct txs_range){0};
-    pthread_cond_broadcast(&flush->context->changed);
+    end_storing_unlocked(flush);
     return status;
 }
 
@@ -78,6 +91,13 @@ static uint64_t newest_storable_gen(const struct txs_flush *flush, const struct 
     return !readback->number && flush->barrier_gen > flush->ownership->signal_gen ? gen : UINT64_MAX;
 }
 
+// One thread writes back at a time.
+static enum txs_status await_turn_drops_lock(struct txs_flush *flush)
+{
+    txs_await_write_back_drops_lock(flush, (struct txs_range){0, TXS_MAX_MEMORY_B});
+    return txs_health(flush->context);
+}
+
 static enum txs_status write_back_part_drops_lock(struct txs_flush *flush, struct txs_slice *slice,
                                                   const struct txs_readback *readback, struct txs_rect part,
                                                   uint64_t gen)
@@ -86,8 +106,7 @@ static enum txs_status write_back_part_drops_lock(struct txs_flush *flush, struc
     struct txs_surface surface = txs_slice_surface(slice, part);
     TXS_SCOPED struct txs_extents extents = {0};
     TXS_SCOPED struct txs_spans spans = {0};
-    txs_await_write_back_drops_lock(flush, (struct txs_range){0, TXS_MAX_MEMORY_B});
-    TXS_TRY(txs_health(flush->context));
+    TXS_TRY(await_turn_drops_lock(flush));
     TXS_TRY(txs_surface_footprint(&surface, &extents));
     TXS_TRY(find_spans_locked(flush, slice, &extents, &spans));
     uint64_t clock = ownership->clock;
@@ -114,11 +133,89 @@ static enum txs_status write_back_part_drops_lock(struct txs_flush *flush, struc
     return TXS_OK;
 }
 
-enum txs_status txs_write_back_drops_lock(struct txs_flush *flush, struct txs_slice *slice,
-                                          const struct txs_readback *readback, uint64_t gen)
+// Says whether some slices are intact, and a readback has all their bytes as the guest may see them.
+static bool go_whole_locked(const struct txs_slice *first, uint32_t count,
+                            const struct txs_readback *readback, uint64_t gen)
 {
-    for (struct txs_rect part = {0}; txs_plane_next_part(txs_slice_plane(slice), readback->rect, &part);)
-        TXS_TRY(write_back_part_drops_lock(flush, slice, readback, part, txs_min64(gen, readback->gen)));
+    for (const struct txs_slice *slice = first; slice < first + count; slice++)
+        if (!txs_slice_is_intact_locked(slice) || slice->handle.written.gen > gen ||
+            !txs_readback_serves(readback, slice->handle.written.gen, txs_slice_rect(slice)))
+            return false;
+    return true;
+}
+
+uint32_t txs_write_back_widen_locked(struct txs_slice **first, const struct txs_readback *readback,
+                                     uint64_t gen, uint64_t most_B)
+{
+    const struct txs_slice *end = readback->first + readback->slice_count;
+    uint64_t most = go_whole_locked(*first, 1, readback, gen) ? most_B / txs_rect_size_B(readback->rect) : 1;
+    uint32_t count = 1;
+    while (count < most && *first + count < end && go_whole_locked(*first + count, 1, readback, gen))
+        count++;
+    for (; count<most && * first> readback->first && go_whole_locked(*first - 1, 1, readback, gen); count++)
+        (*first)--;
+    return count;
+}
+
+// Returns the offsets in their group from the first byte of some slices to the last.
+static struct txs_range offsets_of(const struct txs_slice *first, uint32_t count)
+{
+    return txs_range_hull(txs_slice_offsets(first), txs_slice_offsets(first + count - 1));
+}
+
+static void store_whole_drops_lock(struct txs_flush *flush, const struct txs_slice *first, uint32_t count,
+                                   const struct txs_readback *readback)
+{
+    bool unlocks = txs_rect_size_B(readback->rect) * count > LOCKED_TILING_B;
+    struct txs_range hull = {0};
+    TXS_EACH_MAPPED (range, &first->group->watch.extents, offsets_of(first, count))
+        hull = txs_range_hull(hull, range);
+    txs_count(flush->context, TXS_COUNT_WRITTEN_BACK_B, txs_rect_size_B(readback->rect) * count);
+    if (unlocks)
+        begin_storing_unlocked(flush, hull);
+    for (const struct txs_slice *slice = first; slice < first + count; slice++)
+        (void)store(flush, slice, readback, readback->rect, NULL, true);
+    if (unlocks)
+        end_storing_unlocked(flush);
+}
+
+static enum txs_status release_whole_locked(struct txs_flush *flush, const struct txs_slice *first,
+                                            uint32_t count, uint64_t gen)
+{
+    struct txs_context *context = flush->context;
+    const struct txs_slice *last = first + count - 1;
+    TXS_SCOPED struct txs_extents footprint = {0};
+    bool is_heard = context->observer || context->params.callbacks.wrote_back;
+    for (const struct txs_slice *slice = first; is_heard && slice <= last; slice++) {
+        struct txs_surface surface = txs_slice_surface(slice, txs_slice_rect(slice));
+        TXS_TRY(txs_surface_footprint(&surface, &footprint));
+        TXS_TELL(context, wrote_back, &footprint, gen);
+        txs_report_extents_locked(context, context->params.callbacks.wrote_back, &footprint);
+    }
+    TXS_EACH_MAPPED (range, &first->group->watch.extents, offsets_of(first, count))
+        txs_ownership_release_all_locked(flush->ownership, range, &first->handle, &last->handle);
+    return TXS_OK;
+}
+
+// Writes back slices that go whole, without a look at their spans. If another thread gets in between, they
+// keep what they own.
+static enum txs_status write_back_whole_drops_lock(struct txs_flush *flush, const struct txs_slice *first,
+                                                   uint32_t count, const struct txs_readback *readback,
+                                                   uint64_t gen)
+{
+    TXS_TRY(await_turn_drops_lock(flush));
+    if (go_whole_locked(first, count, readback, gen))
+        store_whole_drops_lock(flush, first, count, readback);
+    return go_whole_locked(first, count, readback, gen) ? release_whole_locked(flush, first, count, gen)
+                                                        : TXS_OK;
+}
+
+static enum txs_status write_back_rest_drops_lock(struct txs_flush *flush, struct txs_slice *slice,
+                                                  const struct txs_readback *readback, uint64_t gen)
+{
+    for (struct txs_rect part = {0}; txs_handle_is_modified(&slice->handle) &&
+                                     txs_plane_next_part(txs_slice_plane(slice), readback->rect, &part);)
+        TXS_TRY(write_back_part_drops_lock(flush, slice, readback, part, gen));
 
     if (!txs_handle_is_modified(&slice->handle) ||
         txs_readback_serves(readback, slice->handle.signalled.gen, txs_slice_rect(slice)))
@@ -126,5 +223,15 @@ enum txs_status txs_write_back_drops_lock(struct txs_flush *flush, struct txs_sl
     // Without a storage, a transfer that the GPU thread has already planned has nothing else to read.
     if (!txs_handle_is_modified(&slice->handle) && slice->group->storage)
         txs_slice_set_readback_locked(flush, slice, NULL);
+    return TXS_OK;
+}
+
+enum txs_status txs_write_back_drops_lock(struct txs_flush *flush, struct txs_slice *first, uint32_t count,
+                                          const struct txs_readback *readback, uint64_t gen)
+{
+    gen = txs_min64(gen, readback->gen);
+    TXS_TRY(write_back_whole_drops_lock(flush, first, count, readback, gen));
+    for (struct txs_slice *slice = first; slice < first + count; slice++)
+        TXS_TRY(write_back_rest_drops_lock(flush, slice, readback, gen));
     return TXS_OK;
 }

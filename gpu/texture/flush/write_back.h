@@ -3,10 +3,15 @@
 
 #include "gpu/texture/flush/readback.h"
 
-// Thread: any. Writes the bytes of a landed readback that the slice still owns. Those written up to `gen`
-// then belong to guest memory, and later ones stay the slice's.
-enum txs_status txs_write_back_drops_lock(struct txs_flush *flush, struct txs_slice *slice,
+// Thread: any. Writes the bytes of a landed readback that some of its slices still own. Those written up to
+// `gen` then belong to guest memory, and later ones stay the slice's.
+enum txs_status txs_write_back_drops_lock(struct txs_flush *flush, struct txs_slice *first, uint32_t count,
                                           const struct txs_readback *readback, uint64_t gen);
+
+// Widens a write-back to the neighbours that can go whole with the slice, up to `most_B` in all. It moves
+// `first` down, and returns their number.
+uint32_t txs_write_back_widen_locked(struct txs_slice **first, const struct txs_readback *readback,
+                                     uint64_t gen, uint64_t most_B);
 
 // Waits until no thread is writing back bytes of a range.
 static inline void txs_await_write_back_drops_lock(struct txs_flush *flush, struct txs_range range)

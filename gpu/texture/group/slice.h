@@ -51,6 +51,13 @@ static inline struct txs_region txs_slice_region(const struct txs_slice *slice, 
                                rect.height_el,        1};
 }
 
+// A slice is intact while it owns every one of its bytes, as a render target usually does. Padding and the
+// other slices of a volume cut those into a great many runs, none of which then needs a look.
+static inline bool txs_slice_is_intact_locked(const struct txs_slice *slice)
+{
+    return !slice->group->irregular && slice->handle.owned_B == txs_rect_size_B(txs_slice_rect(slice));
+}
+
 // Says whether it has been written since the last signal.
 static inline bool txs_slice_is_unsignalled(const struct txs_groups *groups, const struct txs_slice *slice)
 {
@@ -83,6 +90,22 @@ static inline bool txs_patch_is_whole(struct txs_patch patch)
 {
     return txs_rect_contains(patch.rect, txs_slice_rect(patch.slice));
 }
+
+static inline bool txs_patch_has_whole_elements(struct txs_patch patch)
+{
+    uint32_t el_size_B = patch.slice->group->el_size_B;
+    return patch.rect.x_B % el_size_B == 0 && patch.rect.width_B % el_size_B == 0;
+}
+
+// Finds the patch of an intact slice that has exactly the bytes of a surface, in the same order. `first` is
+// the span of the first of them.
+bool txs_find_intact_patch_locked(const struct txs_groups *groups, const struct txs_surface *surface,
+                                  struct txs_patch *patch, struct txs_span *first);
+
+// Returns the offsets in its group of the padding between a layer's last slice and the next layer, with one
+// byte of each. They are empty for any other slice. Such a gap is protected like the layers, since it would
+// otherwise cost the host a request and two mappings.
+struct txs_range txs_layer_gap(const struct txs_slice *last);
 
 // Makes guest stores to a slice's pages trap, once that is committed.
 void txs_slice_watch_locked(struct txs_groups *groups, const struct txs_slice *slice);

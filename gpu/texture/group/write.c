@@ -7,6 +7,7 @@
 // A claim is a patch that is about to take its bytes from their owners.
 struct claim {
     struct txs_patch patch;
+    bool has_all; // The patch is an intact slice, so its runs stay as they are.
     struct txs_extents footprint;
 };
 
@@ -84,13 +85,30 @@ static enum txs_status prepare_claim_locked(struct txs_groups *groups, struct tx
     }
     if (!claims->count)
         txs_ownership_begin_locked(groups->ownership);
-    TXS_TRY(TXS_PUSH(claims, (struct claim){.patch = patch}));
+    // An earlier claim that changes runs might take some of this slice's.
+    bool has_all = txs_patch_is_whole(patch) && txs_slice_is_intact_locked(patch.slice) &&
+                   (!claims->count || claims->items[claims->count - 1].has_all);
+    TXS_TRY(TXS_PUSH(claims, (struct claim){patch, .has_all = has_all}));
     struct txs_extents *footprint = &claims->items[claims->count - 1].footprint;
     struct txs_surface surface = txs_slice_surface(patch.slice, patch.rect);
-    TXS_TRY(txs_surface_footprint(&surface, footprint));
-    TXS_TRY(txs_ownership_reserve_locked(groups->ownership, footprint));
+    if (!has_all || groups->context->params.callbacks.gpu_wrote)
+        TXS_TRY(txs_surface_footprint(&surface, footprint));
+    if (!has_all)
+        TXS_TRY(txs_ownership_reserve_locked(groups->ownership, footprint));
     txs_slice_watch_locked(groups, patch.slice);
     return TXS_OK;
+}
+
+static void take_bytes_locked(struct txs_groups *groups, const struct claim *claim)
+{
+    struct txs_handle *handle = &claim->patch.slice->handle;
+    struct txs_surface surface = txs_slice_surface(claim->patch.slice, claim->patch.rect);
+    if (claim->has_all) {
+        TXS_EACH_STRETCH (range, &surface)
+            txs_ownership_announce_locked(groups->ownership, range, handle);
+    } else {
+        txs_ownership_take_locked(groups->ownership, &claim->footprint, handle);
+    }
 }
 
 static void take_locked(struct txs_groups *groups, const struct claim *claim)
@@ -100,7 +118,7 @@ static void take_locked(struct txs_groups *groups, const struct claim *claim)
     bool whole = txs_patch_is_whole(claim->patch);
     bool current = whole || slice->current_gen >= txs_watch_gen(&group->watch);
     uint64_t gen = note_write_locked(groups, slice, whole);
-    txs_ownership_take_locked(groups->ownership, &claim->footprint, &slice->handle);
+    take_bytes_locked(groups, claim);
     txs_report_extents_locked(groups->context, groups->context->params.callbacks.gpu_wrote,
                               &claim->footprint);
     txs_hashes_forget(slice);

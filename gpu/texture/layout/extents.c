@@ -17,6 +17,17 @@ struct txs_extent txs_extents_at(const struct txs_extents *extents, uint64_t off
                                extent->size_B - skipped_B};
 }
 
+bool txs_extents_next_mapped(const struct txs_extents *extents, struct txs_range *offsets,
+                             struct txs_range *range)
+{
+    for (range->address = TXS_UNMAPPED; range->address == TXS_UNMAPPED && offsets->size_B;) {
+        struct txs_extent rest = txs_extents_at(extents, offsets->address);
+        *range = (struct txs_range){rest.address, txs_min64(rest.size_B, offsets->size_B)};
+        *offsets = txs_range_between(offsets->address + range->size_B, txs_range_end(*offsets));
+    }
+    return range->address != TXS_UNMAPPED;
+}
+
 static uint64_t end_offset_B(const struct txs_extents *extents)
 {
     return extents->items[extents->count - 1].offset_B + extents->items[extents->count - 1].size_B;

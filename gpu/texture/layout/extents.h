@@ -31,6 +31,14 @@ struct txs_range txs_extents_hull(const struct txs_extents *extents);
 // Returns the rest of the extent that holds an offset.
 struct txs_extent txs_extents_at(const struct txs_extents *extents, uint64_t offset_B);
 
+// Loops over the stretches of guest memory that some offsets of the extents lead to.
+// NOLINTBEGIN(bugprone-macro-parentheses): `range` is declared.
+#define TXS_EACH_MAPPED(range, extents, offsets)                                                             \
+    for (struct txs_range rest_ = (offsets), range; txs_extents_next_mapped(extents, &rest_, &range);)
+// NOLINTEND(bugprone-macro-parentheses)
+bool txs_extents_next_mapped(const struct txs_extents *extents, struct txs_range *offsets,
+                             struct txs_range *range);
+
 enum txs_status txs_extents_copy(struct txs_extents *to, const struct txs_extents *from);
 
 // Says whether there is a hole, or a byte of guest memory that comes twice.

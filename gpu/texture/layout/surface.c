@@ -66,13 +66,3 @@ uint64_t txs_surface_address(const struct txs_surface *surface)
     struct txs_extent piece = next_piece(surface, &offsets);
     return offsets.size_B ? TXS_UNMAPPED : piece.address;
 }
-
-bool txs_surface_next_stretch(const struct txs_surface *surface, struct txs_range *offsets,
-                              struct txs_range *range)
-{
-    for (range->address = TXS_UNMAPPED; range->address == TXS_UNMAPPED && offsets->size_B;) {
-        struct txs_extent piece = next_piece(surface, offsets);
-        *range = txs_extent_range(&piece);
-    }
-    return range->address != TXS_UNMAPPED;
-}

@@ -1,8 +1,8 @@
 // A surface is a rectangle of a plane that lies somewhere in guest memory, perhaps scattered or with holes.
 #pragma once
 
+#include "gpu/texture/layout/extents.h"
 #include "gpu/texture/layout/plane.h"
-#include "memory_tracking/space.h"
 
 struct txs_surface {
     const struct txs_extents *extents; // They cover the rectangle's window.
@@ -50,14 +50,16 @@ enum txs_status txs_surface_extents(const struct txs_surface *surface, struct tx
 // Returns the offsets of the rectangle's window in the plane.
 struct txs_range txs_surface_offsets(const struct txs_surface *surface);
 
+// Returns the offsets of that window among the surface's extents.
+static inline struct txs_range txs_surface_reach(const struct txs_surface *surface)
+{
+    struct txs_range offsets = txs_surface_offsets(surface);
+    return (struct txs_range){surface->offset_B + offsets.address, offsets.size_B};
+}
+
 // Loops over the stretches of guest memory that the rectangle's window has.
-// NOLINTBEGIN(bugprone-macro-parentheses): `range` is declared.
 #define TXS_EACH_STRETCH(range, surface)                                                                     \
-    for (struct txs_range rest_ = txs_surface_offsets(surface), range;                                       \
-         txs_surface_next_stretch(surface, &rest_, &range);)
-// NOLINTEND(bugprone-macro-parentheses)
-bool txs_surface_next_stretch(const struct txs_surface *surface, struct txs_range *offsets,
-                              struct txs_range *range);
+    TXS_EACH_MAPPED (range, (surface)->extents, txs_surface_reach(surface))
 
 // Returns the backing address of the rectangle's window if that is in one piece, else TXS_UNMAPPED.
 uint64_t txs_surface_address(const struct txs_surface *surface);

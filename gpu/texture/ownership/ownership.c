@@ -34,7 +34,7 @@ static bool run_needs_flush(const struct txs_run *run)
 
 static txs_page_mask pages_between(uint32_t begin_B, uint32_t end_B)
 {
-    return txs_chunk_pages(0, txs_range_between(begin_B, end_B));
+    return (txs_page_mask)((2U << (end_B - 1) / TXS_GUEST_PAGE_B) - (1U << begin_B / TXS_GUEST_PAGE_B));
 }
 
 struct txs_page_masks txs_ownership_traps_locked(const struct txs_ownership *ownership, uint64_t chunk)
@@ -207,6 +207,18 @@ enum txs_status txs_ownership_reserve_locked(struct txs_ownership *ownership,
     return reserve(ownership, extents, false);
 }
 
+// Takes some bytes of a run from their owner, for the sake of `piece`.
+static void lose_locked(struct txs_chunk *chunk, struct txs_run lost, struct txs_run piece)
+{
+    txs_handle_lose_locked(lost.owner, lost.end_B - lost.begin_B);
+    if (lost.owner != piece.owner ||
+        lost.owner_offset_B - lost.begin_B != piece.owner_offset_B - piece.begin_B)
+        atomic_store_explicit(&lost.owner->exclusive, false, memory_order_relaxed);
+    if (!piece.gen)
+        txs_chunk_mark_written(chunk, pages_between(lost.begin_B, lost.end_B), run_gen(&lost),
+                               TXS_WRITER_TEXTURE);
+}
+
 // Every write clears stale writers. This takes a piece's bytes from the handles that owned them, which then
 // never flush those bytes and keep all their others. A piece without an owner goes to guest memory: as a new
 // write if it has a generation, and otherwise as a write-back.
@@ -215,16 +227,8 @@ static void clear_stale_writers_locked(struct txs_chunk *chunk, struct txs_run p
     struct txs_run *runs = chunk->runs.items;
     uint32_t first = run_after(chunk, piece.begin_B);
     uint32_t end = first;
-    for (; end < chunk->runs.count && runs[end].begin_B < piece.end_B; end++) {
-        struct txs_run lost = trimmed(runs[end], piece.begin_B, piece.end_B);
-        txs_handle_lose_locked(lost.owner, lost.end_B - lost.begin_B);
-        if (lost.owner != piece.owner ||
-            lost.owner_offset_B - lost.begin_B != piece.owner_offset_B - piece.begin_B)
-            atomic_store_explicit(&lost.owner->exclusive, false, memory_order_relaxed);
-        if (!piece.gen)
-            txs_chunk_mark_written(chunk, pages_between(lost.begin_B, lost.end_B), run_gen(&lost),
-                                   TXS_WRITER_TEXTURE);
-    }
+    for (; end < chunk->runs.count && runs[end].begin_B < piece.end_B; end++)
+        lose_locked(chunk, trimmed(runs[end], piece.begin_B, piece.end_B), piece);
 
     struct txs_run kept[3];
     uint32_t count = 0;
@@ -298,6 +302,17 @@ void txs_ownership_take_locked(struct txs_ownership *ownership, const struct txs
     assign_locked(ownership, extents, (struct txs_run){.owner = owner, .gen = ownership->clock}, WRITE);
 }
 
+void txs_ownership_announce_locked(struct txs_ownership *ownership, struct txs_range range,
+                                   const struct txs_handle *owner)
+{
+    assert(txs_holds_state_lock && owner->whole_gen == ownership->clock);
+    TXS_EACH_CHUNK (i, range) {
+        ownership->chunks[i].gen = txs_max64(ownership->chunks[i].gen, ownership->clock);
+        txs_chunk_notify_locked(ownership, &ownership->chunks[i], txs_chunk_pages(i, range), ownership->clock,
+                                owner);
+    }
+}
+
 void txs_ownership_renew_locked(struct txs_ownership *ownership, const struct txs_extents *extents,
                                 struct txs_handle *owner, bool is_served)
 {
@@ -309,6 +324,27 @@ void txs_ownership_renew_locked(struct txs_ownership *ownership, const struct tx
 void txs_ownership_release_locked(struct txs_ownership *ownership, const struct txs_extents *extents)
 {
     assign_locked(ownership, extents, (struct txs_run){0}, RELEASE);
+}
+
+void txs_ownership_release_all_locked(struct txs_ownership *ownership, struct txs_range range,
+                                      const struct txs_handle *first, const struct txs_handle *last)
+{
+    assert(txs_holds_state_lock);
+    TXS_EACH_CHUNK (i, range) {
+        struct txs_chunk *chunk = &ownership->chunks[i];
+        uint32_t kept = 0;
+        txs_page_mask pages = 0;
+        TXS_EACH (run, &chunk->runs) {
+            if ((uintptr_t)run->owner - (uintptr_t)first > (uintptr_t)last - (uintptr_t)first) {
+                chunk->runs.items[kept++] = *run;
+                continue;
+            }
+            lose_locked(chunk, *run, (struct txs_run){0});
+            pages |= pages_between(run->begin_B, run->end_B);
+        }
+        chunk->runs.count = kept;
+        settle_locked(ownership, i, pages, NULL, RELEASE);
+    }
 }
 
 enum txs_status txs_ownership_overwrite_locked(struct txs_ownership *ownership,

@@ -71,6 +71,11 @@ enum txs_status txs_ownership_reserve_locked(struct txs_ownership *ownership,
 void txs_ownership_take_locked(struct txs_ownership *ownership, const struct txs_extents *extents,
                                struct txs_handle *owner);
 
+// Records a write that covers all that `owner` owns, and no more. Its runs stay, so this only tells the other
+// watches on a range around them.
+void txs_ownership_announce_locked(struct txs_ownership *ownership, struct txs_range range,
+                                   const struct txs_handle *owner);
+
 // Raises bytes that `owner` owns already to the generation of its latest write, and notifies nobody. With
 // `is_served` they need no flush before its next signal.
 void txs_ownership_renew_locked(struct txs_ownership *ownership, const struct txs_extents *extents,
@@ -78,6 +83,11 @@ void txs_ownership_renew_locked(struct txs_ownership *ownership, const struct tx
 
 // Returns bytes to guest memory after their write-back. That does not count as a write.
 void txs_ownership_release_locked(struct txs_ownership *ownership, const struct txs_extents *extents);
+
+// Does the same for all that some handles own in a range. They are those of one array, from `first` to
+// `last`.
+void txs_ownership_release_all_locked(struct txs_ownership *ownership, struct txs_range range,
+                                      const struct txs_handle *first, const struct txs_handle *last);
 
 // Records a whole write into guest memory, from reserving to committing.
 enum txs_status txs_ownership_overwrite_locked(struct txs_ownership *ownership,

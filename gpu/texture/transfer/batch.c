@@ -121,7 +121,7 @@ static enum txs_status are_in_memory(struct txs_transfer *transfer, const struct
                                                 (uint32_t)offsets.size_B);
     TXS_SCOPED_PLAN plan;
     TXS_TRY(txs_plan_make(transfer, &all, &plan));
-    *in_memory = txs_plan_is_in_memory(&plan) && txs_extents_hull(&plan.footprint).size_B;
+    *in_memory = txs_plan_is_in_memory(&plan) && !txs_plan_is_unmapped(&plan);
     return TXS_OK;
 }
 

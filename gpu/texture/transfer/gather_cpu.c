@@ -56,6 +56,7 @@ static enum txs_status gather_buffers(struct txs_transfer *transfer, const struc
 
 enum txs_status txs_gather_on_cpu(struct txs_transfer *transfer, struct txs_plan *plan, uint8_t *window_bytes)
 {
+    TXS_TRY(txs_plan_itemize(plan));
     // All downloads go out first, so that one wait serves them.
     TXS_EACH (source, &plan->sources)
         TXS_TRY(txs_readback_latest(transfer->flush, source->slice, 1, source->rect, &source->readback));

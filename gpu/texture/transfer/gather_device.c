@@ -112,6 +112,7 @@ static enum txs_status gather_through_cpu(struct gather *gather)
 static enum txs_status gather_all(struct gather *gather)
 {
     struct txs_plan *plan = gather->plan;
+    TXS_TRY(txs_plan_itemize(plan));
     if (txs_plan_location(gather->transfer, plan) == TXS_GPU_NEEDS_READBACK)
         return gather_through_cpu(gather);
     TXS_EACH (source, &plan->sources)

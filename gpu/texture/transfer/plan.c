@@ -48,19 +48,25 @@ static enum txs_status find_sources(struct txs_plan *plan)
     return TXS_OK;
 }
 
-enum txs_status txs_plan_make(struct txs_transfer *transfer, const struct txs_surface *surface,
-                              struct txs_plan *plan)
+// Someone is about to depend on a span's bytes, so their next write must be announced.
+static void note_reader_locked(const struct txs_span *span)
 {
-    *plan = (struct txs_plan){transfer, .surface = *surface,
-                              .window = txs_plane_window(&surface->plane, surface->rect)};
-    TXS_TRY(txs_surface_footprint(surface, &plan->footprint));
+    if (span->owner)
+        atomic_store_explicit(&span->owner->exclusive, false, memory_order_relaxed);
+}
+
+// Replaces the plan's spans with those of its whole footprint.
+static enum txs_status list_spans(struct txs_plan *plan)
+{
+    struct txs_transfer *transfer = plan->transfer;
+    plan->is_outline = false;
+    plan->owned.count = plan->sources.count = 0;
+    TXS_TRY(txs_surface_footprint(&plan->surface, &plan->footprint));
     txs_lock(transfer->context);
     enum txs_status status =
         txs_ownership_query_locked(transfer->ownership, &plan->footprint, 0, &plan->owned);
-    // Someone is about to depend on these bytes, so their next write must be announced.
     TXS_EACH (span, &plan->owned)
-        if (span->owner)
-            atomic_store_explicit(&span->owner->exclusive, false, memory_order_relaxed);
+        note_reader_locked(span);
     txs_unlock(transfer->context);
     TXS_TRY(status);
 
@@ -75,6 +81,32 @@ enum txs_status txs_plan_make(struct txs_transfer *transfer, const struct txs_su
     }
     TXS_OBSERVE(transfer->context, TXS_EVENT_PLANNED, .subject = plan);
     return find_sources(plan);
+}
+
+enum txs_status txs_plan_make(struct txs_transfer *transfer, const struct txs_surface *surface,
+                              struct txs_plan *plan)
+{
+    *plan = (struct txs_plan){transfer, .surface = *surface,
+                              .window = txs_plane_window(&surface->plane, surface->rect)};
+    // An observer wants to hear of every span.
+    if (transfer->context->observer || !txs_uses(transfer->context, TXS_SHORTCUT_IMAGE_COPIES))
+        return list_spans(plan);
+    struct txs_patch patch;
+    struct txs_span first;
+    txs_lock(transfer->context);
+    plan->is_outline = txs_find_intact_patch_locked(transfer->groups, surface, &patch, &first);
+    if (plan->is_outline)
+        note_reader_locked(&first);
+    txs_unlock(transfer->context);
+    if (!plan->is_outline)
+        return list_spans(plan);
+    TXS_TRY(TXS_PUSH(&plan->owned, first));
+    return TXS_PUSH(&plan->sources, (struct txs_source){patch.slice, patch.rect, plan->owned.items, 1, NULL});
+}
+
+enum txs_status txs_plan_itemize(struct txs_plan *plan)
+{
+    return plan->is_outline ? list_spans(plan) : TXS_OK;
 }
 
 void txs_plan_destroy(struct txs_plan *plan)
@@ -119,11 +151,10 @@ bool txs_plan_as_patch(const struct txs_plan *plan, struct txs_patch *patch)
         return false;
     patch->slice = plan->sources.items[0].slice;
     uint64_t first_B = txs_plane_offset_B(&surface->plane, surface->rect.x_B, surface->rect.y_el) + shift_B;
-    uint32_t el_size_B = patch->slice->group->el_size_B;
     return patch->slice->group->storage &&
            txs_plane_find_rect(txs_slice_plane(patch->slice), first_B, &surface->plane, surface->rect,
                                &patch->rect) &&
-           patch->rect.x_B % el_size_B == 0 && patch->rect.width_B % el_size_B == 0;
+           txs_patch_has_whole_elements(*patch);
 }
 
 enum txs_location txs_plan_location(const struct txs_transfer *transfer, const struct txs_plan *plan)

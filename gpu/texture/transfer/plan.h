@@ -31,6 +31,9 @@ struct txs_plan {
     struct txs_transfer *transfer;
     struct txs_surface surface;
     struct txs_window window;
+    // One intact slice has all the bytes. Until txs_plan_itemize, the footprint is empty, and the only span
+    // is that of the first byte.
+    bool is_outline;
     struct txs_extents footprint;
     struct txs_extents in_memory; // These include the holes.
     struct txs_spans owned;       // These are sorted by owner.
@@ -48,10 +51,18 @@ enum txs_status txs_plan_make(struct txs_transfer *transfer, const struct txs_su
                               struct txs_plan *plan);
 void txs_plan_destroy(struct txs_plan *plan);
 
+// Lists all the spans of a plan, for a gather that moves them one by one.
+enum txs_status txs_plan_itemize(struct txs_plan *plan);
+
 // Says whether guest memory has every byte that is no hole.
 static inline bool txs_plan_is_in_memory(const struct txs_plan *plan)
 {
     return !plan->sources.count && !plan->in_buffers.count;
+}
+
+static inline bool txs_plan_is_unmapped(const struct txs_plan *plan)
+{
+    return txs_plan_is_in_memory(plan) && !txs_extents_hull(&plan->in_memory).size_B;
 }
 
 // Returns the window's bytes if they are all in guest memory and in one piece, or else NULL.

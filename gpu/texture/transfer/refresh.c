@@ -43,13 +43,28 @@ static bool is_rewritten(const struct txs_surface *surface, const struct txs_spa
     return size_B == txs_rect_size_B(surface->rect);
 }
 
+// Says whether an intact slice of another storage has rewritten all of a slice since that was current.
+static bool is_overdrawn(struct txs_transfer *transfer, const struct txs_slice *slice,
+                         const struct txs_surface *surface)
+{
+    struct txs_patch patch;
+    struct txs_span first;
+    if (slice->current_gen >= atomic_load_explicit(&slice->group->watch.overlap_gen, memory_order_relaxed))
+        return false;
+    txs_lock(transfer->context);
+    bool is_intact = txs_find_intact_patch_locked(transfer->groups, surface, &patch, &first);
+    txs_unlock(transfer->context);
+    return is_intact && patch.slice != slice && patch.slice->handle.whole_gen > slice->current_gen;
+}
+
 static enum txs_status find_stale(struct txs_transfer *transfer, struct txs_slice *slice,
                                   struct txs_rects *stale)
 {
     struct txs_surface surface = txs_slice_surface(slice, txs_slice_rect(slice));
     struct txs_surface slab;
     TXS_SCOPED struct txs_spans spans = {0};
-    if (!slice->current_gen || txs_rect_contains(slice->moved, surface.rect))
+    if (!slice->current_gen || txs_rect_contains(slice->moved, surface.rect) ||
+        is_overdrawn(transfer, slice, &surface))
         return TXS_PUSH(stale, surface.rect);
     if (txs_slice_in_slab(slice, &slab)) {
         TXS_TRY(txs_find_writes(transfer->groups, &slab, slice->current_gen, &spans));

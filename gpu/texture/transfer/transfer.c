@@ -83,7 +83,7 @@ static enum txs_status untile_into_staging(struct txs_transfer *transfer, struct
 static bool is_worth_clearing(struct txs_patch to, const struct txs_plan *plan)
 {
     const struct txs_group *group = to.slice->group;
-    return txs_rect_size_B(to.rect) >= LEAST_CLEARED_HOLE_B && !txs_extents_hull(&plan->footprint).size_B &&
+    return txs_rect_size_B(to.rect) >= LEAST_CLEARED_HOLE_B && txs_plan_is_unmapped(plan) &&
            group->desc.samples == 1 && txs_describe_format(group->desc.format)->family == TXS_FAMILY_COLOR &&
            !(group->traits.flags & TXS_STORAGE_DECODED);
 }
