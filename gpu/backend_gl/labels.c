@@ -139,6 +139,7 @@ void txs_gl_label_queue(const struct txs_gl_queue *queue)
     for (size_t i = 0; i < TXS_LENGTH(queue->scratch); i++)
         txs_gl_label(gl, GL_BUFFER, queue->scratch[i].name, "texsync scratch buffer %zu", i);
     txs_gl_label(gl, GL_BUFFER, queue->tables.name, "texsync kernel parameters");
+    txs_gl_label(gl, GL_BUFFER, queue->srgb_steps, "texsync sRGB values");
     txs_gl_label(gl, GL_QUERY, queue->query, "texsync query that ends conditional rendering");
     txs_gl_label(gl, GL_FRAMEBUFFER, queue->framebuffer, "texsync framebuffer for uploads and clears");
     txs_gl_label(gl, GL_FRAMEBUFFER, queue->blank_framebuffer, "texsync framebuffer for restarting queries");

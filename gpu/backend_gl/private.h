@@ -211,8 +211,9 @@ struct txs_gl_queue {
     struct {
         GLuint name;
         uint32_t used_B;
-    } tables;     // A buffer for the parameters of kernels.
-    GLuint query; // Never run; it only serves to end the host's conditional rendering.
+    } tables;          // A buffer for the parameters of kernels.
+    GLuint srgb_steps; // A buffer with txs_srgb_steps.
+    GLuint query;      // Never run; it only serves to end the host's conditional rendering.
     struct txs_gl_decoding decoding;
     GLuint framebuffer;
     GLuint blank_framebuffer; // It has no attachments.

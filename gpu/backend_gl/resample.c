@@ -22,8 +22,45 @@ struct job {
     uint8_t byte_sources[TXS_MAX_EL_SIZE_B];
     uint8_t constant[TXS_MAX_EL_SIZE_B];
     uint32_t pattern[TXS_PATTERN_CELLS];
-    uint32_t srgb_steps[TXS_SRGB_STEP_COUNT];
 };
+
+// This has the layout of the uniform `job` in blit.comp.
+#define BLIT_JOB_LOCATION 10
+struct blit_job {
+    Axis x;
+    Axis y;
+    Lane lanes[4];
+    uint32_t from_origin[4]; // These are x, y, slice and level.
+    uint32_t to_origin[3];
+    uint32_t moves_bytes;
+    uint32_t width_el;
+    uint32_t height_el;
+    uint32_t to_size_B;
+    uint32_t four;
+    uint8_t byte_sources[TXS_MAX_EL_SIZE_B];
+    uint8_t constant[TXS_MAX_EL_SIZE_B];
+};
+
+#define SRGB_BINDING 3 // As in kernel.glsl.
+
+static enum txs_status bind_srgb_steps(struct txs_gl_queue *queue)
+{
+    const struct txs_range bytes = {0, sizeof(uint32_t[TXS_SRGB_STEP_COUNT])};
+    if (!queue->srgb_steps) {
+        GLuint name;
+        glCreateBuffers(1, &name);
+        glNamedBufferStorage(name, (GLsizeiptr)bytes.size_B, txs_srgb_steps, 0);
+        enum txs_status status = txs_gl_check(queue, TXS_OK, "making a buffer for sRGB values");
+        if (status != TXS_OK) {
+            glDeleteBuffers(1, &name);
+            return status;
+        }
+        queue->srgb_steps = name;
+        txs_gl_label_queue(queue);
+    }
+    uint32_t start_B;
+    return txs_gl_bind_bytes(queue, SRGB_BINDING, queue->srgb_steps, bytes, &start_B);
+}
 
 static enum txs_status bind_job(struct txs_gl_queue *queue, const struct txs_resample *resample,
                                 const struct txs_gl_scaling *scaling)
@@ -47,7 +84,7 @@ static enum txs_status bind_job(struct txs_gl_queue *queue, const struct txs_res
     memcpy(job.byte_sources, resample->byte_sources, sizeof job.byte_sources);
     memcpy(job.constant, resample->constant, sizeof job.constant);
     memcpy(job.pattern, resample->operation.pattern, sizeof job.pattern);
-    memcpy(job.srgb_steps, txs_srgb_steps, sizeof job.srgb_steps);
+    TXS_TRY(bind_srgb_steps(queue));
 
     return txs_gl_bind_table(queue, 2, &job, sizeof job);
 }
@@ -55,6 +92,11 @@ static enum txs_status bind_job(struct txs_gl_queue *queue, const struct txs_res
 static bool is_scaled(const struct txs_gl_side *side)
 {
     return side->x.host != side->x.guest || side->y.host != side->y.guest || side->x.pixel_el > 1;
+}
+
+static bool scales(const struct txs_gl_scaling *scaling)
+{
+    return scaling->rules || is_scaled(&scaling->to) || is_scaled(&scaling->from);
 }
 
 enum txs_gl_shader txs_gl_resampling_shader(const struct txs_resample *resample)
@@ -74,14 +116,55 @@ static enum txs_status use_kernel(struct txs_gl_queue *queue, struct txs_gl_end 
     variant.facts.el_size_B = 0; // The job has both sizes.
     if (resample->mode == TXS_RESAMPLE_BYTES && txs_resample_is_identity(resample))
         variant.facts.flags |= TXS_GL_COPIES;
-    if (scaling->rules || is_scaled(&scaling->to) || is_scaled(&scaling->from))
+    if (scales(scaling))
         variant.facts.flags |= TXS_GL_SCALES;
     return txs_gl_use_program(queue, variant);
+}
+
+// blit.comp branches on uniforms alone, as all kernels do under TXS_GL_WARM_SHADERS.
+static bool is_plain_blit(const struct txs_gl *gl, struct txs_gl_end to, struct txs_gl_end from,
+                          const struct txs_resample *resample, const struct txs_gl_scaling *scaling)
+{
+    return gl->routes[TXS_GL_WARM_SHADERS] && !scales(scaling) && !txs_resample_operates(resample) &&
+           txs_gl_joins(TXS_GL_BLIT, txs_gl_shape_of(from.storage), txs_gl_shape_of(to.storage));
+}
+
+static enum txs_status run_blit(struct txs_gl_queue *queue, struct txs_gl_end to, struct txs_gl_end from,
+                                const struct txs_resample *resample)
+{
+    const struct txs_resample_plan plan = txs_plan_resample(resample);
+    struct blit_job job = {
+        .x = plan.x,
+        .y = plan.y,
+        .from_origin = {from.region->x_el, from.region->y_el, from.region->slice, from.region->level},
+        .to_origin = {to.region->x_el, to.region->y_el, to.region->slice},
+        .moves_bytes = resample->mode == TXS_RESAMPLE_BYTES,
+        .width_el = resample->width_el,
+        .height_el = resample->height_el,
+        .to_size_B = resample->to_el_size_B,
+        .four = 4,
+    };
+    memcpy(job.lanes, plan.lanes, sizeof job.lanes);
+    memcpy(job.byte_sources, resample->byte_sources, sizeof job.byte_sources);
+    memcpy(job.constant, resample->constant, sizeof job.constant);
+    struct txs_gl_variant variant = {TXS_GL_BLIT, txs_gl_shape_of(from.storage), txs_gl_shape_of(to.storage),
+                                     txs_gl_texel_facts(from.storage)};
+    variant.facts.el_size_B = (uint8_t)resample->from_el_size_B;
+    TXS_TRY(txs_gl_use_program(queue, variant));
+    TXS_TRY(bind_srgb_steps(queue));
+    txs_gl_bind_texels(queue, from.storage);
+    txs_gl_bind_output(queue, to.storage, to.region->level);
+    glUniform4uiv(BLIT_JOB_LOCATION, sizeof job / sizeof(GLuint[4]), (const GLuint *)&job);
+    txs_gl_dispatch(queue, txs_div_up32(job.width_el, GROUP_WIDTH_EL),
+                    txs_div_up32(job.height_el, GROUP_HEIGHT_EL), 1);
+    return TXS_OK;
 }
 
 enum txs_status txs_gl_run_resample(struct txs_gl_queue *queue, struct txs_gl_end to, struct txs_gl_end from,
                                     const struct txs_resample *resample, const struct txs_gl_scaling *scaling)
 {
+    if (is_plain_blit(queue->gl, to, from, resample, scaling))
+        return run_blit(queue, to, from, resample);
     const struct txs_region *read = &scaling->from.host;
     const struct txs_region *written = &scaling->to.host;
     TXS_TRY(use_kernel(queue, to, from, resample, scaling));

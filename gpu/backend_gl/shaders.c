@@ -2,6 +2,7 @@
 #include "gpu/backend_gl/private.h"
 
 #include "blank.frag.h"
+#include "blit.comp.h"
 #include "convert.comp.h"
 #include "decode_astc.comp.h"
 #include "decode_s3tc.comp.h"
@@ -38,6 +39,8 @@ static const struct txs_gl_shader_info shaders[TXS_GL_SHADER_COUNT] = {
                                 PLANES_AND_2D | ENDS(SAMPLE_ARRAY, 2D_ARRAY)},
     [TXS_GL_RESAMPLE_AND_OPERATE] = {resample_comp, "#define OPERATES", TXS_GL_HAS_FACTS | TXS_GL_IS_LARGE,
                                      PLANES},
+    [TXS_GL_BLIT] = {blit_comp, "", TXS_GL_HAS_FACTS | TXS_GL_IS_LARGE,
+                     ENDS(2D_ARRAY, 2D_ARRAY) | ENDS(SAMPLE_ARRAY, 2D_ARRAY)},
     [TXS_GL_WRITE_INTEGERS] = {write_frag, "#define INTEGERS", TXS_GL_DRAWS | TXS_GL_HAS_FACTS, PLANES},
     [TXS_GL_WRITE_FIELDS] = {write_frag, "#define FIELDS", TXS_GL_DRAWS | TXS_GL_HAS_FACTS, PLANES},
     [TXS_GL_WRITE_DEPTH_STENCIL] = {write_frag, "#define DEPTH_STENCIL", TXS_GL_DRAWS | TXS_GL_HAS_FACTS,

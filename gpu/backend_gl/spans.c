@@ -116,7 +116,9 @@ enum txs_status txs_gl_copy_spans(void *user, txs_object to, txs_object from,
     // A shader cannot reach the last bytes of a host buffer that ends within a word.
     bool has_whole_words = (target.buffer_size_B | source.buffer_size_B) % sizeof(uint32_t) == 0;
     enum txs_status status = TXS_OK;
-    if (gl->routes[TXS_GL_DEVICE_ROUTE] && has_whole_words)
+    // One stretch crosses the bus fastest by the GPU's copy engine.
+    bool is_one_upload = count == 1 && source.mapping;
+    if (gl->routes[TXS_GL_DEVICE_ROUTE] && has_whole_words && !is_one_upload)
         status = copy_by_kernel(queue, target.buffer, source.buffer, spans, count);
     else
         copy_one_by_one(target.buffer, source.buffer, spans, count);

@@ -189,7 +189,7 @@ void txs_gl_release_queue(struct txs_gl_queue *queue)
     txs_gl_delete_programs(queue);
     for (size_t i = 0; i < TXS_LENGTH(queue->scratch); i++)
         glDeleteBuffers(1, &queue->scratch[i].name);
-    glDeleteBuffers(1, &queue->tables.name);
+    glDeleteBuffers(2, (GLuint[]){queue->tables.name, queue->srgb_steps});
     glDeleteQueries(1, &queue->query);
     glDeleteFramebuffers(2, (GLuint[]){queue->framebuffer, queue->blank_framebuffer});
     glDeleteVertexArrays(1, &queue->vertex_array);

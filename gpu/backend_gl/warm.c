@@ -5,7 +5,7 @@
 
 // No kernel's parameters take more.
 #define IDLE_TABLE_SIZE_B (4 * TXS_KIB)
-#define KERNEL_BINDINGS 3
+#define KERNEL_BINDINGS 4
 #define COMPILER_THREADS 8
 
 static bool is_needed(struct txs_gl_variant variant, enum txs_queue which)

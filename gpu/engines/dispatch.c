@@ -243,12 +243,9 @@ static enum txs_status send_pixels(struct txs_cache *cache, struct txs_staging *
 {
     uint64_t size_B = txs_rect_size_B(rect);
     struct txs_staging upload = {0};
-    TXS_TRY(txs_staging_acquire(&cache->device, TXS_QUEUE_MAIN, TXS_BUFFER_DEVICE, size_B, staging));
     TXS_TRY(txs_staging_acquire(&cache->device, TXS_QUEUE_MAIN, TXS_BUFFER_UPLOAD, size_B, &upload));
     memcpy(upload.bytes, pixels, size_B);
-    const struct txs_buffer_span span = {upload.offset_B, staging->offset_B, size_B};
-    enum txs_status status =
-        TXS_BACKEND(&cache->device, copy_spans, staging->buffer, upload.buffer, &span, 1);
+    enum txs_status status = txs_staging_forward(&cache->device, staging, &upload, size_B);
     txs_staging_release(&cache->device, &upload);
     *place = txs_rows_place(staging, rect);
     return status;
@@ -442,6 +439,12 @@ enum txs_status txs_dispatch_pixels(struct txs_channel *channel, const struct tx
 enum txs_status txs_dispatch_upload(struct txs_channel *channel, const struct txs_lines *to,
                                     const uint8_t *rows, int64_t pitch_B)
 {
+    // Games send hundreds of constants and semaphores in a frame, each one line within one mapping.
+    struct txs_range backing;
+    if (to->height_el == 1 && !to->plane.block_stride_B &&
+        txs_space_lookup(channel->space, to->address, &backing, NULL) == TXS_OK &&
+        backing.size_B >= to->width_B)
+        return txs_write_line(txs_cache_of(channel), (struct txs_range){backing.address, to->width_B}, rows);
     struct txs_resample resample = txs_plain_resample(to->width_B, to->height_el, 1);
     follow_reversal(&resample, to, NULL);
     struct side side = {0};

@@ -22,9 +22,8 @@ static void drop_detail(struct txs_cache *cache, struct txs_patch patch)
 // Takes a surface's bytes from their owners. That comes before they are stored, since until then a flush may
 // still write there. On success the caller stores them, and then calls txs_guest_leave.
 static enum txs_status begin_memory_write(struct txs_cache *cache, const struct txs_surface *surface,
-                                          struct txs_extents *footprint)
+                                          const struct txs_extents *footprint)
 {
-    TXS_TRY(txs_surface_footprint(surface, footprint));
     TXS_TRY(txs_signal_barrier(&cache->flush));
     struct txs_detail detail;
     bool has_detail = cache->groups.scaled && txs_find_detail(&cache->groups, surface, 0, NULL, &detail);
@@ -41,10 +40,22 @@ static enum txs_status begin_memory_write(struct txs_cache *cache, const struct 
     return status == TXS_OK ? txs_guest_enter(&cache->context) : status;
 }
 
+enum txs_status txs_write_line(struct txs_cache *cache, struct txs_range to, const uint8_t *bytes)
+{
+    const struct txs_extents extents = txs_one_extent(&(struct txs_extent){0, to.address, to.size_B});
+    const struct txs_surface line = txs_linear_surface(&extents, 0, (uint32_t)to.size_B);
+    TXS_TRY(begin_memory_write(cache, &line, &extents));
+    memcpy(cache->context.guest + to.address, bytes, to.size_B);
+    TXS_OBSERVE(&cache->context, TXS_EVENT_STORED, .subject = &line, .bytes = bytes);
+    txs_guest_leave(&cache->context);
+    return TXS_OK;
+}
+
 enum txs_status txs_write_rows(struct txs_cache *cache, const struct txs_surface *to, const uint8_t *rows,
                                int64_t pitch_B)
 {
     TXS_SCOPED struct txs_extents footprint = {0};
+    TXS_TRY(txs_surface_footprint(to, &footprint));
     TXS_TRY(begin_memory_write(cache, to, &footprint));
     txs_surface_tile(cache->context.threads, cache->context.guest, to, rows, pitch_B);
     TXS_OBSERVE(&cache->context, TXS_EVENT_STORED, .subject = to, .bytes = rows, .pitch_B = pitch_B);
@@ -156,6 +167,7 @@ static enum txs_status copy_in_memory(struct txs_cache *cache, const struct txs_
     if (!rows || cache->context.observer)
         return copy_through_rows(cache, to, from);
     TXS_SCOPED struct txs_extents footprint = {0};
+    TXS_TRY(txs_surface_footprint(to, &footprint));
     TXS_TRY(begin_memory_write(cache, to, &footprint));
     txs_surface_untile(cache->context.threads, rows, (int64_t)to->plane.row_stride_B, cache->context.guest,
                        from);

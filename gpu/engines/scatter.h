@@ -4,6 +4,9 @@
 
 #include "gpu/texture/cache.h"
 
+// Writes bytes into one stretch of guest memory.
+enum txs_status txs_write_line(struct txs_cache *cache, struct txs_range to, const uint8_t *bytes);
+
 // Writes rows into guest memory.
 enum txs_status txs_write_rows(struct txs_cache *cache, const struct txs_surface *to, const uint8_t *rows,
                                int64_t pitch_B);

@@ -126,10 +126,34 @@ Test(tiling, the_public_functions_do_too)
     check_tiler(&(struct txs_tiler){"public", txs_untile, txs_tile});
 }
 
+Test(tiling, stores_past_the_cache_do_too)
+{
+    check_tiler(&(struct txs_tiler){"past the cache", txs_untile_past_cache, txs_tile_past_cache});
+}
+
+// The rectangles start with a whole GOB in an aligned plane, and end anywhere.
+Test(tiling, tiling_past_the_cache_gives_the_same_plane)
+{
+    for (uint32_t seed = 0; seed < 200; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        struct txs_layout layout = random_layout(random);
+        const struct txs_plane *plane = &layout.levels[0].plane;
+        struct txs_rect rect = random_rect(random, plane);
+        rect.x_B &= -TXS_GOB_WIDTH_B;
+        rect.y_el &= -TXS_GOB_HEIGHT_EL;
+        struct buffer rows = random_buffer(random, (int64_t)rect.width_B * rect.height_el);
+        uint8_t *tiled = g_aligned_alloc0(2, layout.size_B, TXS_GOB_SIZE_B);
+        txs_tile_past_cache(tiled, plane, &rect, rows.bytes + rows.start_B, rect.width_B);
+        txs_tile(tiled + layout.size_B, plane, &rect, rows.bytes + rows.start_B, rect.width_B);
+        cr_assert_arr_eq(tiled, tiled + layout.size_B, layout.size_B, "seed %u", seed);
+        cr_assert(release_as_expected(rows));
+        g_aligned_free(tiled);
+    }
+}
+
 // Whole GOBs into aligned rows take stores that bypass the cache.
 Test(tiling, untiling_past_the_cache_gives_the_same_rows)
 {
-    check_tiler(&(struct txs_tiler){"past the cache", txs_untile_past_cache, txs_tile});
     for (uint32_t seed = 0; seed < 200; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         struct txs_layout layout = random_layout(random);

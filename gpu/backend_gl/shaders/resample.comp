@@ -10,24 +10,7 @@
 #include "image.glsl"
 #include "words.glsl"
 
-#define FUNCTION
-#define PRECISE precise
-#define UNROLL
-#define FOUR hidden_four()
-#define STRUCT(name) struct name
-
-uint high_product(uint a, uint b)
-{
-    uint high, low;
-    umulExtended(a, b, high, low);
-    return high;
-}
-
-uint decode_unorm(uint value, uint bits);
-uint srgb_step(uint n);
-uint hidden_four();
-
-#include "../../engines/kernel.inc"
+#include "kernel.glsl"
 
 layout(local_size_x = 32, local_size_y = 4) in;
 
@@ -54,58 +37,19 @@ layout(std430, binding = 2) readonly buffer Job {
     uint rules;
     Axis host_x_axis;
     Axis host_y_axis;
-    uint byte_sources[4];
-    uint constant[4];
+    Words byte_sources;
+    Words constant;
     uint pattern[64];
-    uint srgb_steps[];
 } job;
-
-const uint BYTE_CONSTANT = 0x40u;
-const uint BYTE_KEEP = 0x80u;
-
-uint srgb_step(uint n)
-{
-    return job.srgb_steps[n];
-}
 
 uint hidden_four()
 {
     return job.four;
 }
 
-uint repeat(uint digits, uint period)
-{
-    return period < 32u ? digits | digits >> period : digits;
-}
-
-// The nearest float to value / (2^bits - 1), which in binary is the value's digits repeated for ever.
-uint decode_unorm(uint value, uint bits)
-{
-    if (value == 0u)
-        return 0u;
-    uint top = uint(findMSB(value));
-    uint digits = value << (31u - top);
-    digits = repeat(repeat(repeat(repeat(repeat(digits, bits), 2u * bits), 4u * bits), 8u * bits), 16u * bits);
-    return ((126u + top - bits) << 23u) + shift_rounding(digits, 8u);
-}
-
 #if FROM_SHAPE != 0
 #include "fetch.glsl"
 #endif
-
-// The bits of word `index` that an element of this size has.
-uint word_mask(uint size_B, uint index)
-{
-    return low_bytes(size_B - min(size_B, 4u * index));
-}
-
-Words to_element(uvec4 words, uint size_B)
-{
-    Words element;
-    for (uint i = 0u; i < 4u; i++)
-        element.at[i] = words[i] & word_mask(size_B, i);
-    return element;
-}
 
 Words load_element(uint x_el, uint y_el)
 {
@@ -138,10 +82,7 @@ Words load_output(uvec2 at)
 void store_output(uvec2 at, Words element, Words kept)
 {
 #if TO_SHAPE != 0
-    uvec4 words;
-    for (uint i = 0u; i < 4u; i++)
-        words[i] = element.at[i] & word_mask(job.to_size_B, i);
-    STORE_IMAGE(ivec3(job.to.x_el + at.x, job.to.y_el + at.y, job.to.slice), words);
+    STORE_IMAGE(ivec3(job.to.x_el + at.x, job.to.y_el + at.y, job.to.slice), to_texel(element, job.to_size_B));
 #else
     for (uint i = 0u; 4u * i < job.to_size_B; i++) {
         uint mask = word_mask(job.to_size_B, i) & ~ONE_OF_FOUR(kept.at, i);
@@ -150,24 +91,6 @@ void store_output(uvec2 at, Words element, Words kept)
 #endif
 }
 
-#ifdef MOVES_BYTES
-// Applies `byte_sources`, and adds the bytes that the output keeps to `kept`.
-Words move_bytes(Words element, inout Words kept)
-{
-    Words moved = {{0u, 0u, 0u, 0u}};
-    for (uint i = 0u; i < job.to_size_B; i++) {
-        uint shift = 8u * (i & 3u);
-        uint source = job.byte_sources[i >> 2] >> shift & 0xffu;
-        uint value = source == BYTE_CONSTANT ? job.constant[i >> 2] >> shift & 0xffu
-                                             : field_bits(element, Field(8u * source, 8u, KIND_UINT));
-        Field place = Field(8u * i, 8u, KIND_UINT);
-        kept = with_field(kept, place, source == BYTE_KEEP ? 0xffu : 0u);
-        moved = with_field(moved, place, source == BYTE_KEEP ? 0u : value);
-    }
-    return moved;
-}
-#endif
-
 // Makes the host's element `at`, which belongs to the guest's element `guest_at`.
 void resample(uvec2 guest_at, uvec2 at, Tap x, Tap y)
 {
@@ -175,7 +98,7 @@ void resample(uvec2 guest_at, uvec2 at, Tap x, Tap y)
 #ifdef MOVES_BYTES
     Words element = load_element(x.first, y.first);
     if (!COPIES)
-        element = move_bytes(element, kept);
+        element = move_bytes(element, job.byte_sources, job.constant, job.to_size_B, kept);
 #else
     // Each corner enters at the end and moves forward, so that no index changes.
     Words corners[4] = {kept, kept, kept, kept};
@@ -192,7 +115,7 @@ void resample(uvec2 guest_at, uvec2 at, Tap x, Tap y)
 #else
     Words element = resample_element(corners, x.weight, y.weight, job.lanes);
 #endif
-    #endif
+#endif
     store_output(at, element, kept);
 }
 

@@ -129,6 +129,14 @@ enum txs_status txs_staging_acquire(struct txs_device *device, enum txs_queue qu
     return create_block(device, queue, kind, size_B, staging);
 }
 
+enum txs_status txs_staging_forward(struct txs_device *device, struct txs_staging *to,
+                                    const struct txs_staging *from, uint64_t size_B)
+{
+    TXS_TRY(txs_staging_acquire(device, TXS_QUEUE_MAIN, TXS_BUFFER_DEVICE, size_B, to));
+    const struct txs_buffer_span span = {from->offset_B, to->offset_B, size_B};
+    return TXS_BACKEND(device, copy_spans, to->buffer, from->buffer, &span, 1);
+}
+
 void txs_staging_release_after(struct txs_device *device, struct txs_staging *staging, uint64_t number)
 {
     struct txs_block *block = staging->block;

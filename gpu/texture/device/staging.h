@@ -22,6 +22,11 @@ struct txs_staging {
 enum txs_status txs_staging_acquire(struct txs_device *device, enum txs_queue queue,
                                     enum txs_buffer_kind kind, uint64_t size_B, struct txs_staging *staging);
 
+// Thread: GPU. Copies bytes from upload staging into a new part of a device buffer. The caller releases `to`,
+// even after a failure.
+enum txs_status txs_staging_forward(struct txs_device *device, struct txs_staging *to,
+                                    const struct txs_staging *from, uint64_t size_B);
+
 // Thread: GPU. Gives it back, once the commands that use it have been issued. It may be empty.
 void txs_staging_release(struct txs_device *device, struct txs_staging *staging);
 

@@ -20,3 +20,14 @@ static inline uint32_t txs_offset_in_gob_B(uint32_t x_B, uint32_t y_el)
 {
     return (x_B & 32) << 3 | (y_el & 6) << 5 | (x_B & 16) << 1 | (y_el & 1) << 4 | (x_B & 15);
 }
+
+// These return the row, and the byte of it, that an offset in a GOB holds.
+static inline uint32_t txs_gob_y_el(uint32_t offset_B)
+{
+    return (offset_B >> 5 & 6) | (offset_B >> 4 & 1);
+}
+
+static inline uint32_t txs_gob_x_B(uint32_t offset_B)
+{
+    return (offset_B >> 3 & 32) | (offset_B >> 1 & 16) | (offset_B & 15);
+}

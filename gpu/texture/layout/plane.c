@@ -19,17 +19,6 @@ static uint64_t block_size_B(const struct txs_plane *plane)
     return (uint64_t)TXS_GOB_SIZE_B << plane->block_height_log2;
 }
 
-// Returns the row, and the first byte, that an offset within a GOB holds.
-static uint32_t gob_y_el(uint32_t offset_B)
-{
-    return (offset_B >> 5 & 6) | (offset_B >> 4 & 1);
-}
-
-static uint32_t gob_x_B(uint32_t offset_B)
-{
-    return (offset_B >> 3 & 32) | (offset_B >> 1 & 16) | (offset_B & 15);
-}
-
 struct txs_rect txs_rect_union(struct txs_rect a, struct txs_rect b)
 {
     if (!txs_rect_size_B(a) || !txs_rect_size_B(b))
@@ -159,8 +148,8 @@ static void walk_gob(struct walk *walk, uint64_t gob_B, struct txs_range columns
     }
     for (uint32_t sector_B = 0; sector_B < TXS_GOB_SIZE_B; sector_B += TXS_GOB_RUN_B) {
         struct txs_range part =
-            txs_range_intersect(columns, (struct txs_range){gob_x_B(sector_B), TXS_GOB_RUN_B});
-        if (part.size_B && gob_y_el(sector_B) - rows.address < rows.size_B)
+            txs_range_intersect(columns, (struct txs_range){txs_gob_x_B(sector_B), TXS_GOB_RUN_B});
+        if (part.size_B && txs_gob_y_el(sector_B) - rows.address < rows.size_B)
             emit(walk, gob_B + sector_B + part.address % TXS_GOB_RUN_B, part.size_B);
     }
 }

@@ -7,6 +7,9 @@
 #define PREFETCH_LIMIT_B (64 * TXS_KIB)
 #define CACHE_LINE_B 64
 
+// Tiling this much would push its own start out of a core's cache, so it need not pass through that.
+#define LEAST_UNCACHED_B (512 * TXS_KIB)
+
 struct job {
     const struct txs_surface *surface;
     bool untiles;
@@ -31,7 +34,8 @@ static void move_piece(const struct job *job, struct txs_rect rect, struct txs_r
     // The plane's start may lie before the memory's, so it is never formed as a pointer by us.
     uintptr_t start_B = (uintptr_t)(address - offsets.address);
     if (!job->untiles) {
-        txs_tile((void *)((uintptr_t)job->to + start_B), plane, &rect, job->from + rows_B, job->pitch_B);
+        (job->streams ? txs_tile_past_cache : txs_tile)((void *)((uintptr_t)job->to + start_B), plane, &rect,
+                                                        job->from + rows_B, job->pitch_B);
         return;
     }
     if (!job->streams && offsets.size_B <= txs_min64(PREFETCH_LIMIT_B, 2 * txs_rect_size_B(rect)))
@@ -107,16 +111,18 @@ void txs_surface_untile(struct txs_thread_pool *threads, uint8_t *rows, int64_t 
         (struct job){.surface = from, .untiles = true, .to = rows, .from = memory, .pitch_B = pitch_B});
 }
 
-void txs_surface_stream(uint8_t *rows, const uint8_t *memory, const struct txs_surface *from)
+void txs_surface_stream(struct txs_thread_pool *threads, uint8_t *rows, const uint8_t *memory,
+                        const struct txs_surface *from)
 {
-    run(NULL, (struct job){from, .untiles = true, .streams = true, .to = rows, .from = memory,
-                           .pitch_B = from->rect.width_B});
+    run(threads, (struct job){from, .untiles = true, .streams = true, .to = rows, .from = memory,
+                              .pitch_B = from->rect.width_B});
 }
 
 void txs_surface_tile(struct txs_thread_pool *threads, uint8_t *memory, const struct txs_surface *to,
                       const uint8_t *rows, int64_t pitch_B)
 {
-    run(threads, (struct job){.surface = to, .to = memory, .from = rows, .pitch_B = pitch_B});
+    run(threads, (struct job){to, .streams = txs_rect_size_B(to->rect) >= LEAST_UNCACHED_B, .to = memory,
+                              .from = rows, .pitch_B = pitch_B});
 }
 
 void txs_window_untile(struct txs_thread_pool *threads, uint8_t *rows, int64_t pitch_B, const uint8_t *bytes,

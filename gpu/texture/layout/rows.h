@@ -10,8 +10,9 @@ void txs_surface_untile(struct txs_thread_pool *threads, uint8_t *rows, int64_t 
 void txs_surface_tile(struct txs_thread_pool *threads, uint8_t *memory, const struct txs_surface *to,
                       const uint8_t *rows, int64_t pitch_B);
 
-// Untiles on the calling thread, into rows that only the host GPU will read.
-void txs_surface_stream(uint8_t *rows, const uint8_t *memory, const struct txs_surface *from);
+// Untiles into tight rows that only the host GPU will read.
+void txs_surface_stream(struct txs_thread_pool *threads, uint8_t *rows, const uint8_t *memory,
+                        const struct txs_surface *from);
 
 // These do the same for a window's bytes in memory of their own.
 void txs_window_untile(struct txs_thread_pool *threads, uint8_t *rows, int64_t pitch_B, const uint8_t *bytes,

@@ -1,40 +1,137 @@
-// An ordinary store first fetches its line of the destination. When only the host GPU will read the rows,
+// An ordinary store first fetches its line of the destination. When the CPU will not soon read the result,
 // stores that bypass the cache avoid that fetch, which is a third of the traffic to memory.
 #include "gpu/texture/layout/gob.h"
+#include "gpu/texture/layout/plane.h"
 #include "gpu/texture/layout/tiling.h"
-#include "support/base.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 
-static inline void stream_gob(uint8_t *rows, int64_t pitch_B, const uint8_t *gob)
+// Rows that do not start on a line are untiled in pieces of this size, which stay in the nearest cache.
+#define PIECE_B (16 * TXS_KIB)
+#define LINE_B TXS_GOB_WIDTH_B
+
+static inline void stream_run(uint8_t *to, const uint8_t *from)
+{
+    _mm_stream_si128((void *)to, _mm_loadu_si128((const void *)from));
+}
+
+// Only whole lines can bypass the cache.
+static void stream_bytes(uint8_t *to, const uint8_t *from, size_t size_B)
+{
+    size_t head_B = txs_min64((0 - (uintptr_t)to) % LINE_B, size_B);
+    size_t tail_B = (size_B - head_B) % LINE_B;
+    memcpy(to, from, head_B);
+#pragma GCC unroll 4
+    for (size_t at_B = head_B; at_B < size_B - tail_B; at_B += TXS_GOB_RUN_B)
+        stream_run(to + at_B, from + at_B);
+    memcpy(to + size_B - tail_B, from + size_B - tail_B, tail_B);
+}
+
+static void stream_rows(uint8_t *rows, int64_t pitch_B, const uint8_t *from, uint64_t from_pitch_B,
+                        struct txs_rect rect)
+{
+    bool is_one_run = pitch_B == rect.width_B && from_pitch_B == rect.width_B;
+    for (uint32_t y_el = 0; y_el < (is_one_run ? 1 : rect.height_el); y_el++)
+        stream_bytes(rows + y_el * pitch_B, from + y_el * from_pitch_B,
+                     is_one_run ? txs_rect_size_B(rect) : rect.width_B);
+}
+
+static void untile_in_pieces(uint8_t *rows, int64_t pitch_B, const uint8_t *tiled,
+                             const struct txs_plane *plane, struct txs_rect rect)
+{
+    _Alignas(LINE_B) uint8_t piece[PIECE_B];
+    uint32_t width_B = txs_min32(txs_max32(rect.width_B, 1), PIECE_B / TXS_GOB_HEIGHT_EL);
+    uint32_t height_el = (uint32_t)txs_round_down(PIECE_B / width_B, TXS_GOB_HEIGHT_EL);
+    for (uint32_t y_el = 0; y_el < rect.height_el; y_el += height_el) {
+        for (uint32_t x_B = 0; x_B < rect.width_B; x_B += width_B) {
+            struct txs_rect part = txs_rect_intersect(
+                rect, (struct txs_rect){rect.x_B + x_B, rect.y_el + y_el, width_B, height_el});
+            txs_untile(piece, part.width_B, tiled, plane, &part);
+            stream_rows(rows + txs_rows_offset_B(rect, part, pitch_B), pitch_B, piece, part.width_B, part);
+        }
+    }
+}
+
+// Each of these two writes a GOB's lines one after the other.
+static inline void untile_gob(uint8_t *rows, int64_t pitch_B, const uint8_t *gob)
 {
 #pragma GCC unroll 32
     for (uint32_t i = 0; i < TXS_GOB_SIZE_B; i += TXS_GOB_RUN_B) {
         uint32_t x_B = i % TXS_GOB_WIDTH_B;
         uint32_t y_el = i / TXS_GOB_WIDTH_B;
-        _mm_stream_si128((void *)(rows + y_el * pitch_B + x_B),
-                         _mm_loadu_si128((const void *)(gob + txs_offset_in_gob_B(x_B, y_el))));
+        stream_run(rows + y_el * pitch_B + x_B, gob + txs_offset_in_gob_B(x_B, y_el));
     }
 }
-#endif
+
+static inline void tile_gob(uint8_t *gob, const uint8_t *rows, int64_t pitch_B)
+{
+#pragma GCC unroll 32
+    for (uint32_t i = 0; i < TXS_GOB_SIZE_B; i += TXS_GOB_RUN_B)
+        stream_run(gob + i, rows + txs_gob_y_el(i) * pitch_B + txs_gob_x_B(i));
+}
+
+// Returns the whole GOBs at the top left of a rectangle, if it starts with one.
+static struct txs_rect whole_gobs(struct txs_rect rect)
+{
+    bool starts_gob = rect.x_B % TXS_GOB_WIDTH_B == 0 && rect.y_el % TXS_GOB_HEIGHT_EL == 0;
+    rect.width_B = starts_gob ? (uint32_t)txs_round_down(rect.width_B, TXS_GOB_WIDTH_B) : 0;
+    rect.height_el = starts_gob ? (uint32_t)txs_round_down(rect.height_el, TXS_GOB_HEIGHT_EL) : 0;
+    return rect;
+}
 
 void txs_untile_past_cache(void *rows, int64_t pitch_B, const void *tiled, const struct txs_plane *plane,
                            const struct txs_rect *rect)
 {
-#ifdef __SSE2__
-    if (plane->block_stride_B &&
-        ((uintptr_t)rows | (uint64_t)pitch_B | rect->x_B | rect->width_B) % TXS_GOB_WIDTH_B == 0 &&
-        (rect->y_el | rect->height_el) % TXS_GOB_HEIGHT_EL == 0) {
-        for (uint32_t y_el = 0; y_el < rect->height_el; y_el += TXS_GOB_HEIGHT_EL) {
-            const uint8_t *gob =
-                (const uint8_t *)tiled + txs_gob_offset_B(plane, rect->x_B, rect->y_el + y_el);
-            for (uint32_t x_B = 0; x_B < rect->width_B; x_B += TXS_GOB_WIDTH_B, gob += plane->block_stride_B)
-                stream_gob((uint8_t *)rows + y_el * pitch_B + x_B, pitch_B, gob);
+    struct txs_rect gobs = whole_gobs(*rect);
+    if (!plane->block_stride_B) {
+        stream_rows(rows, pitch_B, (const uint8_t *)tiled + txs_plane_offset_B(plane, rect->x_B, rect->y_el),
+                    plane->row_stride_B, *rect);
+    } else if (((uintptr_t)rows | (uint64_t)pitch_B) % LINE_B || !txs_rect_contains(gobs, *rect)) {
+        untile_in_pieces(rows, pitch_B, tiled, plane, *rect);
+    } else {
+        for (uint32_t y_el = 0; y_el < gobs.height_el; y_el += TXS_GOB_HEIGHT_EL) {
+            const uint8_t *gob = (const uint8_t *)tiled + txs_gob_offset_B(plane, gobs.x_B, gobs.y_el + y_el);
+            for (uint32_t x_B = 0; x_B < gobs.width_B; x_B += TXS_GOB_WIDTH_B, gob += plane->block_stride_B)
+                untile_gob((uint8_t *)rows + y_el * pitch_B + x_B, pitch_B, gob);
         }
-        _mm_sfence();
-        return;
     }
-#endif
+    _mm_sfence();
+}
+
+void txs_tile_past_cache(void *tiled, const struct txs_plane *plane, const struct txs_rect *rect,
+                         const void *rows, int64_t pitch_B)
+{
+    struct txs_rect gobs = whole_gobs(*rect);
+    if (!plane->block_stride_B || (uintptr_t)tiled % LINE_B)
+        gobs.width_B = gobs.height_el = 0;
+    for (uint32_t y_el = 0; y_el < gobs.height_el; y_el += TXS_GOB_HEIGHT_EL) {
+        uint8_t *gob = (uint8_t *)tiled + txs_gob_offset_B(plane, gobs.x_B, gobs.y_el + y_el);
+        for (uint32_t x_B = 0; x_B < gobs.width_B; x_B += TXS_GOB_WIDTH_B, gob += plane->block_stride_B)
+            tile_gob(gob, (const uint8_t *)rows + y_el * pitch_B + x_B, pitch_B);
+    }
+    _mm_sfence();
+    const struct txs_rect edges[] = {
+        {gobs.x_B + gobs.width_B, gobs.y_el, rect->width_B - gobs.width_B, gobs.height_el},
+        {gobs.x_B, gobs.y_el + gobs.height_el, rect->width_B, rect->height_el - gobs.height_el}};
+    for (const struct txs_rect *edge = edges; edge < edges + TXS_LENGTH(edges); edge++)
+        if (txs_rect_size_B(*edge))
+            txs_tile(tiled, plane, edge, (const uint8_t *)rows + txs_rows_offset_B(*rect, *edge, pitch_B),
+                     pitch_B);
+}
+
+#else
+
+void txs_untile_past_cache(void *rows, int64_t pitch_B, const void *tiled, const struct txs_plane *plane,
+                           const struct txs_rect *rect)
+{
     txs_untile(rows, pitch_B, tiled, plane, rect);
 }
+
+void txs_tile_past_cache(void *tiled, const struct txs_plane *plane, const struct txs_rect *rect,
+                         const void *rows, int64_t pitch_B)
+{
+    txs_tile(tiled, plane, rect, rows, pitch_B);
+}
+
+#endif

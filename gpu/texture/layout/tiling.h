@@ -14,6 +14,8 @@ struct txs_tiler {
 // Lists those that this processor can run, the fastest first. Past the last it returns NULL.
 const struct txs_tiler *txs_tiler(uint32_t index);
 
-// Does what txs_untile does, for rows that the CPU will not read.
+// These do what txs_untile and txs_tile do, for a result that the CPU will not read soon.
 void txs_untile_past_cache(void *rows, int64_t pitch_B, const void *tiled, const struct txs_plane *plane,
                            const struct txs_rect *rect);
+void txs_tile_past_cache(void *tiled, const struct txs_plane *plane, const struct txs_rect *rect,
+                         const void *rows, int64_t pitch_B);

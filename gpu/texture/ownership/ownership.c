@@ -253,6 +253,14 @@ enum change {
     RENEWAL,
 };
 
+// Updates the generations of some pages that a write has reached, and notifies their watches.
+static void note_write_locked(struct txs_ownership *ownership, struct txs_chunk *chunk, txs_page_mask pages,
+                              const struct txs_run *write)
+{
+    txs_chunk_mark_written(chunk, write->owner ? 0 : pages, write->gen, TXS_WRITER_BUFFER);
+    txs_chunk_notify_locked(ownership, chunk, pages, write->gen, write->owner);
+}
+
 // After the owners of some pages have changed, this updates their generations, notifies their watches and
 // queues their new protection.
 static void settle_locked(struct txs_ownership *ownership, uint64_t index, txs_page_mask pages,
@@ -261,12 +269,10 @@ static void settle_locked(struct txs_ownership *ownership, uint64_t index, txs_p
     if (!pages)
         return;
     struct txs_chunk *chunk = &ownership->chunks[index];
-    if (change == WRITE) {
-        txs_chunk_mark_written(chunk, run->owner ? 0 : pages, run->gen, TXS_WRITER_BUFFER);
-        txs_chunk_notify_locked(ownership, chunk, pages, run->gen, run->owner);
-    } else if (change == RELEASE) {
+    if (change == WRITE)
+        note_write_locked(ownership, chunk, pages, run);
+    else if (change == RELEASE)
         txs_chunk_assume_held_stores_locked(ownership, index, pages);
-    }
     txs_memory_update_locked(ownership->memory, txs_chunk_range(index));
 }
 
@@ -303,14 +309,12 @@ void txs_ownership_take_locked(struct txs_ownership *ownership, const struct txs
 }
 
 void txs_ownership_announce_locked(struct txs_ownership *ownership, struct txs_range range,
-                                   const struct txs_handle *owner)
+                                   struct txs_handle *owner)
 {
     assert(txs_holds_state_lock && owner->whole_gen == ownership->clock);
-    TXS_EACH_CHUNK (i, range) {
-        ownership->chunks[i].gen = txs_max64(ownership->chunks[i].gen, ownership->clock);
-        txs_chunk_notify_locked(ownership, &ownership->chunks[i], txs_chunk_pages(i, range), ownership->clock,
-                                owner);
-    }
+    const struct txs_run write = {.owner = owner, .gen = ownership->clock};
+    TXS_EACH_CHUNK (i, range)
+        note_write_locked(ownership, &ownership->chunks[i], txs_chunk_pages(i, range), &write);
 }
 
 void txs_ownership_renew_locked(struct txs_ownership *ownership, const struct txs_extents *extents,
@@ -347,9 +351,25 @@ void txs_ownership_release_all_locked(struct txs_ownership *ownership, struct tx
     }
 }
 
+// Says whether some extents are one that lies in a chunk without runs. Writing it changes no protection.
+static bool is_small_and_unowned(const struct txs_ownership *ownership, const struct txs_extents *extents)
+{
+    const struct txs_extent *only = extents->items;
+    return extents->count == 1 && only->address != TXS_UNMAPPED &&
+           only->address % TXS_CHUNK_B + only->size_B <= TXS_CHUNK_B &&
+           !ownership->chunks[only->address / TXS_CHUNK_B].runs.count;
+}
+
 enum txs_status txs_ownership_overwrite_locked(struct txs_ownership *ownership,
                                                const struct txs_extents *extents)
 {
+    if (is_small_and_unowned(ownership, extents)) {
+        const struct txs_range range = txs_extent_range(extents->items);
+        uint64_t index = range.address / TXS_CHUNK_B;
+        note_write_locked(ownership, &ownership->chunks[index], txs_chunk_pages(index, range),
+                          &(struct txs_run){.gen = ++ownership->clock});
+        return TXS_OK;
+    }
     txs_ownership_begin_locked(ownership);
     TXS_TRY(reserve(ownership, extents, true));
     ownership->clock++;

@@ -74,7 +74,7 @@ void txs_ownership_take_locked(struct txs_ownership *ownership, const struct txs
 // Records a write that covers all that `owner` owns, and no more. Its runs stay, so this only tells the other
 // watches on a range around them.
 void txs_ownership_announce_locked(struct txs_ownership *ownership, struct txs_range range,
-                                   const struct txs_handle *owner);
+                                   struct txs_handle *owner);
 
 // Raises bytes that `owner` owns already to the generation of its latest write, and notifies nobody. With
 // `is_served` they need no flush before its next signal.

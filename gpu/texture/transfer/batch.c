@@ -8,10 +8,6 @@
 #define BATCH_B (16 * TXS_MIB)
 #define BATCH_SLICES 256
 
-// A driver may copy a slice of up to this size out of staging with the CPU, so such a slice is left in the
-// CPU's cache.
-#define LEAST_STREAMED_B (16 * TXS_KIB)
-
 // One plan serves all the slices if the stretch of memory around them is at most this many times their size.
 #define SPREAD_FACTOR 8
 
@@ -28,6 +24,11 @@ struct batch {
 static uint64_t slice_size_B(const struct txs_slice *slice)
 {
     return txs_rect_size_B(txs_slice_rect(slice));
+}
+
+static uint64_t level_size_B(const struct txs_slice *slice)
+{
+    return slice_size_B(slice) * slice->group->levels[slice->level].slices;
 }
 
 // One upload takes neighbouring slices of a level.
@@ -54,10 +55,8 @@ static void untile_share(void *argument, uint32_t share)
         rect.height_el = first_row(batch, i, share + 1) - rect.y_el;
         struct txs_surface surface = txs_slice_surface(batch->slices[i], rect);
         uint8_t *rows = batch->staging.bytes + batch->offsets_B[i] + (uint64_t)rect.y_el * rect.width_B;
-        bool streams = batch->slices[i]->group->traits.flags & TXS_STORAGE_DEVICE_ROUTE &&
-                       slice_size_B(batch->slices[i]) > LEAST_STREAMED_B;
-        if (rect.height_el && streams)
-            txs_surface_stream(rows, batch->guest, &surface);
+        if (rect.height_el && txs_upload_streams(batch->slices[i]->group, level_size_B(batch->slices[i])))
+            txs_surface_stream(NULL, rows, batch->guest, &surface);
         else if (rect.height_el)
             txs_surface_untile(NULL, rows, rect.width_B, batch->guest, &surface);
     }

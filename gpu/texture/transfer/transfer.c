@@ -2,7 +2,7 @@
 
 #include "gpu/texture/device/objects.h"
 #include "gpu/texture/group/detail.h"
-#include "gpu/texture/layout/extents.h"
+#include "gpu/texture/layout/rows.h"
 #include "gpu/texture/transfer/gather_cpu.h"
 #include "gpu/texture/transfer/gather_device.h"
 
@@ -33,13 +33,43 @@ enum txs_status txs_transfer_to_rows(struct txs_transfer *transfer, uint8_t *row
     return TXS_OK;
 }
 
+// Rows that a GPU will fetch need not pass through the CPU's cache.
+static enum txs_status untile_into_staging(struct txs_transfer *transfer, struct txs_plan *plan, bool streams,
+                                           struct txs_staging *staging)
+{
+    struct txs_context *context = transfer->context;
+    struct txs_rect rect = plan->surface.rect;
+    TXS_TRY(txs_staging_acquire(transfer->device, TXS_QUEUE_MAIN, TXS_BUFFER_UPLOAD, txs_rect_size_B(rect),
+                                staging));
+    uint64_t start_ns = txs_now_ns();
+    if (streams && txs_plan_is_in_memory(plan)) {
+        TXS_TRY(txs_guest_enter(context));
+        txs_surface_stream(context->threads, staging->bytes, context->guest, &plan->surface);
+        txs_guest_leave(context);
+    } else {
+        TXS_TRY(txs_gather_rows(transfer, plan, staging->bytes, rect.width_B));
+    }
+    txs_count(context, TXS_COUNT_UPLOADS, 1);
+    txs_count(context, TXS_COUNT_UPLOADED_B, txs_rect_size_B(rect));
+    txs_count(context, TXS_COUNT_UPLOAD_NS, txs_now_ns() - start_ns);
+    return TXS_OK;
+}
+
 enum txs_status txs_transfer_to_device(struct txs_transfer *transfer, struct txs_staging *staging,
                                        struct txs_buffer_place *place, const struct txs_surface *from)
 {
     *staging = (struct txs_staging){0};
     TXS_SCOPED_PLAN plan;
     TXS_TRY(txs_plan_make(transfer, from, &plan));
-    return txs_gather_on_device(transfer, &plan, staging, place);
+    if (!txs_plan_is_in_memory(&plan))
+        return txs_gather_on_device(transfer, &plan, staging, place);
+    struct txs_staging rows = {0};
+    enum txs_status status = untile_into_staging(transfer, &plan, true, &rows);
+    if (status == TXS_OK)
+        status = txs_staging_forward(transfer->device, staging, &rows, txs_rect_size_B(from->rect));
+    txs_staging_release(transfer->device, &rows);
+    *place = txs_rows_place(staging, from->rect);
+    return status;
 }
 
 static bool can_copy(const struct txs_transfer *transfer, struct txs_patch to, struct txs_patch from)
@@ -62,21 +92,6 @@ static enum txs_status copy_image(struct txs_transfer *transfer, struct txs_patc
     txs_count(transfer->context, TXS_COUNT_IMAGE_COPIES, 1);
     txs_count(transfer->context, TXS_COUNT_IMAGE_COPIED_B, txs_rect_size_B(to.rect));
     return TXS_BACKEND(transfer->device, copy, &to_region, &from_region);
-}
-
-static enum txs_status untile_into_staging(struct txs_transfer *transfer, struct txs_plan *plan,
-                                           struct txs_staging *staging, struct txs_buffer_place *place)
-{
-    struct txs_rect rect = plan->surface.rect;
-    TXS_TRY(txs_staging_acquire(transfer->device, TXS_QUEUE_MAIN, TXS_BUFFER_UPLOAD, txs_rect_size_B(rect),
-                                staging));
-    *place = txs_rows_place(staging, rect);
-    uint64_t start_ns = txs_now_ns();
-    TXS_TRY(txs_gather_rows(transfer, plan, staging->bytes, rect.width_B));
-    txs_count(transfer->context, TXS_COUNT_UPLOADS, 1);
-    txs_count(transfer->context, TXS_COUNT_UPLOADED_B, txs_rect_size_B(rect));
-    txs_count(transfer->context, TXS_COUNT_UPLOAD_NS, txs_now_ns() - start_ns);
-    return TXS_OK;
 }
 
 // A junk header can describe gibibytes of unmapped memory, whose zeros need not pass through staging.
@@ -116,10 +131,13 @@ static enum txs_status load(struct txs_transfer *transfer, struct txs_patch to, 
 
     bool on_device = !txs_plan_is_in_memory(plan) && txs_has_device_route(transfer, to.slice->group) &&
                      txs_plan_location(transfer, plan) != TXS_GPU_NEEDS_READBACK;
+    bool streams = txs_upload_streams(to.slice->group, txs_rect_size_B(to.rect));
     struct txs_staging staging = {0};
     struct txs_buffer_place place;
     enum txs_status status = on_device ? txs_gather_on_device(transfer, plan, &staging, &place)
-                                       : untile_into_staging(transfer, plan, &staging, &place);
+                                       : untile_into_staging(transfer, plan, streams, &staging);
+    if (!on_device)
+        place = txs_rows_place(&staging, to.rect);
     if (status == TXS_OK)
         status = keeps_detail ? TXS_BACKEND(transfer->device, update, &region, &place)
                               : TXS_BACKEND(transfer->device, upload, &region, &place);

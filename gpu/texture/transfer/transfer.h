@@ -5,6 +5,13 @@
 
 #include "gpu/texture/transfer/plan.h"
 
+// Says whether only a GPU will read the rows of an upload. A software renderer reads them with the CPU, and
+// any driver may do that for a small upload.
+static inline bool txs_upload_streams(const struct txs_group *group, uint64_t size_B)
+{
+    return group->traits.flags & TXS_STORAGE_DEVICE_ROUTE && size_B > 16 * TXS_KIB;
+}
+
 enum txs_status txs_transfer_location(struct txs_transfer *transfer, const struct txs_surface *surface,
                                       enum txs_location *location);
 
