@@ -97,10 +97,10 @@ void side_draw(struct side *side, enum shader shader, const struct list *targets
     struct txs_attachment drawn[G_N_ELEMENTS(targets->items)];
     struct txs_draw draw = {.stages = sampled, .colors = drawn, .stage_count = stages->count};
     for (uint32_t i = 0; i < stages->count; i++)
-        sampled[i] =
-            (struct txs_stage){.header_index = stages->items[i],
-                               .sampler_index = shader >= SHADER_INSPECT ? NEAREST_SAMPLER : side->sampler,
-                               .type.shape = shapes[side->textures[stages->items[i]].target]};
+        sampled[i] = (struct txs_stage){
+            .header_index = stages->items[i],
+            .sampler_index = shader >= SHADER_INSPECT ? NEAREST_SAMPLER : side->sampler,
+            .type = {shapes[side->textures[stages->items[i]].target], .flags = TXS_TYPE_ONLY_FILTERS}};
     for (uint32_t i = 0; i < targets->count; i++) {
         drawn[i] = (struct txs_attachment){.desc = side->textures[targets->items[i]]};
         if (txs_describe_format(drawn[i].desc.format)->family == TXS_FAMILY_DEPTH_STENCIL)

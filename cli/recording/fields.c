@@ -100,7 +100,8 @@ static const struct field sampler_fields[] = {
 #define PARENT struct txs_shader_type
 static const struct field type_fields[] = {
     ONE_OF("shape", shape, "any 1d 1d-array 2d 2d-array 2d-ms 2d-ms-array 3d cube cube-array buffer"),
-    ONE_OF("number", number, NUMBERS), BOOLEAN("shadow", shadow), STYLED("format", format, FORMAT), {0}};
+    ONE_OF("number", number, NUMBERS), BOOLEAN("shadow", shadow), STYLED("format", format, FORMAT),
+    ADDRESS("flags", flags), {0}};
 #undef PARENT
 
 #define PARENT struct txs_recorded_binding

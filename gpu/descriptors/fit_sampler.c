@@ -114,6 +114,27 @@ static bool unswizzle_border(uint32_t border[4], const struct txs_texture_desc *
     return is_exact;
 }
 
+static uint8_t level_at(float lod)
+{
+    return (uint8_t)(lod >= 1 ? fminf(lod, TXS_MAX_LEVELS - 1) : 0);
+}
+
+// OpenGL leaves the result open if the clamps cross.
+uint8_t txs_first_filtered_level(const struct txs_sampler_desc *sampler)
+{
+    if (!sampler->mip_filter || sampler->flags & TXS_SAMPLER_UNNORMALIZED ||
+        !(sampler->min_lod <= sampler->max_lod))
+        return TXS_IGNORES_LOD;
+    return level_at(sampler->min_lod);
+}
+
+uint8_t txs_unreachable_levels(const struct txs_texture_desc *desc, uint8_t first_filtered_level)
+{
+    if (first_filtered_level == TXS_IGNORES_LOD || desc->flags & TXS_TEXTURE_UNNORMALIZED)
+        return 0;
+    return (uint8_t)txs_max32(first_filtered_level, level_at(desc->min_lod));
+}
+
 uint32_t txs_fit_sampler(struct txs_sampler_desc *sampler, const struct txs_texture_desc *desc,
                          uint32_t storage_flags, bool compares)
 {

@@ -26,6 +26,13 @@ uint8_t txs_sampler_mismatches(const struct txs_sampler_desc *sampler, uint32_t 
 // Returns the enum txs_lookup_flags that a sampler needs on a backend, whatever the texture.
 uint32_t txs_sampler_lookup_flags(const struct txs_sampler_desc *sampler, uint32_t backend_flags);
 
+// Returns the first level that a filtered lookup with a sampler can reach, if that follows from its clamps.
+#define TXS_IGNORES_LOD TXS_MAX_LEVELS
+uint8_t txs_first_filtered_level(const struct txs_sampler_desc *sampler);
+
+// Returns how many of a texture's first levels such lookups never reach. That may be more than it has.
+uint8_t txs_unreachable_levels(const struct txs_texture_desc *desc, uint8_t first_filtered_level);
+
 // Rewrites a sampler for a fitted texture, and returns further enum txs_lookup_flags.
 uint32_t txs_fit_sampler(struct txs_sampler_desc *sampler, const struct txs_texture_desc *desc,
                          uint32_t storage_flags, bool compares);

@@ -26,6 +26,7 @@ bool txs_shape_is_multisampled(enum txs_shape shape)
 bool txs_shader_type_is_valid(struct txs_shader_type type)
 {
     return type.shape <= TXS_SHAPE_BUFFER && type.number <= TXS_NUMBER_SINT && !type.reserved &&
+           type.flags <= TXS_TYPE_ONLY_FILTERS &&
            (!type.format || (txs_describe_format(type.format) &&
                              txs_describe_format(type.format)->family == TXS_FAMILY_COLOR));
 }

@@ -108,13 +108,15 @@ static void record_target(struct txs_recorder *recorder, const struct target *ta
 
 static void check_view(struct txs_recorder *recorder, struct txs_recorded_texels place, struct txs_view *view)
 {
-    const struct txs_group *group = view->range.group;
+    const struct txs_subresource loaded = txs_view_loaded_range(view);
+    const struct txs_group *group = loaded.group;
     uint64_t version = group->loaded_gen + group->aspect_versions[0] + group->aspect_versions[1];
     // A snapshot of depth and stencil may be out of date in the aspect that is not sampled.
     bool is_partial = view->key.use == TXS_VIEW_SNAPSHOT &&
                       txs_describe_format(group->desc.format)->family == TXS_FAMILY_DEPTH_STENCIL;
+    place.level = loaded.first_level - view->range.first_level;
     if (view->observed != version && !is_partial)
-        txs_check_slices(recorder, place, &view->range, view->binding.format);
+        txs_check_slices(recorder, place, &loaded, view->binding.format);
     view->observed = version;
 }
 

@@ -64,7 +64,7 @@ void txs_check_patch(struct txs_recorder *recorder, struct txs_recorded_texels p
 static struct txs_recorded_texels place_of(struct txs_recorded_texels place, const struct txs_slice *slice,
                                            const struct txs_subresource *slices)
 {
-    place.level = slice->level - slices->first_level;
+    place.level += slice->level - slices->first_level;
     place.layer = slice->index - slices->first_slice;
     return place;
 }

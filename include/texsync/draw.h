@@ -52,6 +52,12 @@ enum txs_number {
     TXS_NUMBER_SINT,
 };
 
+enum txs_shader_type_flags {
+    // The shader reads texels only by filtered lookups with the stage's sampler, and neither fetches nor
+    // gathers. The levels that the LOD clamps rule out are then not loaded.
+    TXS_TYPE_ONLY_FILTERS = 1 << 0,
+};
+
 // What a shader expects in one slot. It gets an object of this type, even where the guest's header describes
 // another or is junk. docs/drawing.md says how a texture is fitted to a type.
 struct txs_shader_type {
@@ -59,7 +65,8 @@ struct txs_shader_type {
     uint8_t number; // enum txs_number
     bool shadow;    // The lookup compares with a reference. With TXS_SHAPE_ANY, the sampler decides.
     uint8_t format; // An image's enum txs_format. Default: the header's.
-    uint32_t reserved;
+    uint16_t flags; // enum txs_shader_type_flags
+    uint16_t reserved;
 };
 
 // One sampled texture.

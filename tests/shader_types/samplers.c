@@ -183,3 +183,50 @@ Test(samplers, either_descriptor_can_ask_for_unnormalized_coordinates)
         cr_assert_eq(bound->lookups[0].flags, i ? TXS_LOOKUP_UNNORMALIZED : 0);
     }
 }
+
+static const struct txs_texture_desc mip_chain = {GPU_BASE + TEXELS_AT, TXS_FORMAT_R32_UINT, .width_px = 64,
+                                                  .height_px = 64, .levels = 4};
+
+// Returns how many bytes were uploaded for a lookup at LOD 0, which must give the first texel of a level.
+static uint64_t upload_for(const struct txs_texture_desc *desc, const struct txs_sampler_desc *sampler,
+                           uint16_t flags, uint32_t level)
+{
+    uint64_t before_B = txs_cache_counter(machine->cache, TXS_COUNT_UPLOADED_B);
+    const struct txs_stage stage = {desc, .sampler = sampler, .type.flags = flags};
+    cr_assert_eq(look_up(stage, "usampler2D", "textureLod(t, vec2(0.001), 0).r"), texel_at(0, 0, 0, level));
+    return txs_cache_counter(machine->cache, TXS_COUNT_UPLOADED_B) - before_B;
+}
+
+Test(samplers, a_shader_that_only_filters_loads_no_level_below_the_lod_clamp)
+{
+    struct txs_sampler_desc sampler = {.mip_filter = TXS_MIP_NEAREST, .min_lod = 2.25F, .max_lod = 9};
+    fill_with_positions(&mip_chain);
+    cr_expect_eq(upload_for(&mip_chain, &sampler, TXS_TYPE_ONLY_FILTERS, 2), (16 * 16 + 8 * 8) * 4);
+    sampler.min_lod = 1;
+    cr_expect_eq(upload_for(&mip_chain, &sampler, TXS_TYPE_ONLY_FILTERS, 1), 32 * 32 * 4);
+    cr_expect_eq(upload_for(&mip_chain, &sampler, 0, 1), 64 * 64 * 4);
+}
+
+Test(samplers, the_lod_clamp_of_a_header_counts_too_unless_the_sampler_ignores_mips)
+{
+    struct txs_texture_desc clamped = mip_chain;
+    struct txs_sampler_desc sampler = {.mip_filter = TXS_MIP_NEAREST, .max_lod = 9};
+    clamped.min_lod = 7;
+    fill_with_positions(&mip_chain);
+    cr_expect_eq(upload_for(&clamped, &sampler, TXS_TYPE_ONLY_FILTERS, 3), 8 * 8 * 4);
+    sampler.mip_filter = TXS_MIP_NONE;
+    cr_expect_eq(upload_for(&clamped, &sampler, TXS_TYPE_ONLY_FILTERS, 0), (64 * 64 + 32 * 32 + 16 * 16) * 4);
+}
+
+Test(samplers, a_pool_entry_loads_more_levels_when_its_sampler_reaches_them)
+{
+    const uint32_t last_level = mip_chain.levels - 1U;
+    STORE(0, FORMAT(0x0f, UINT, R, ZERO, ZERO, ONE_INT), GPU_BASE + TEXELS_AT, 3 << 21, last_level << 28,
+          63 | 1 << 23, 63 | 1U << 31, 0, last_level << 4);
+    fill_with_positions(&mip_chain);
+    for (uint32_t level = mip_chain.levels; level--;) {
+        const struct txs_sampler_desc sampler = {
+            .mip_filter = TXS_MIP_NEAREST, .min_lod = (float)level, .max_lod = 9};
+        cr_expect_eq(upload_for(NULL, &sampler, TXS_TYPE_ONLY_FILTERS, level), 64U * 64 * 4 >> 2 * level);
+    }
+}

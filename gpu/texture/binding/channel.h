@@ -25,7 +25,7 @@ struct txs_slot {
     uint8_t outcome; // enum txs_slot_outcome
     // Unless its sampler was fitted to the view, it suits every view with this variant and these mismatches.
     bool is_fitted;
-    uint8_t variant;
+    uint16_t variant;
     uint8_t mismatches;
 };
 

@@ -13,9 +13,9 @@ struct txs_pool_entry {
         struct txs_view *view;
         struct txs_sampler *sampler;
     };
-    uint32_t serial; // This is the view's serial, or the binding layer's sampler_serial.
-    uint8_t variant; // The view was made for a request of this variant.
-    uint8_t junk;    // This enum txs_status says why there can be no such view, or is TXS_OK.
+    uint32_t serial;  // This is the view's serial, or the binding layer's sampler_serial.
+    uint16_t variant; // The view was made for a request of this variant.
+    uint8_t junk;     // This enum txs_status says why there can be no such view, or is TXS_OK.
     uint8_t bytes[TXS_DESCRIPTOR_SIZE_B];
 };
 
@@ -28,7 +28,7 @@ struct txs_cached_binding {
     uint32_t pool_state;
     uint32_t version;
     txs_object object;
-    uint8_t variant;
+    uint16_t variant;
     uint8_t mismatches;
 };
 

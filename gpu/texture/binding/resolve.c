@@ -31,9 +31,10 @@ static enum txs_status find_sampler(struct txs_channel *channel, const struct tx
 enum txs_status txs_make_request(struct txs_channel *channel, const struct txs_stage *stage,
                                  struct txs_request *request)
 {
-    *request = (struct txs_request){.stage = stage};
+    *request = (struct txs_request){.stage = stage, .first_level = TXS_IGNORES_LOD};
     struct txs_shader_type type = stage->type;
-    if (type.shape > TXS_SHAPE_BUFFER || type.number > TXS_NUMBER_SINT || type.format || type.reserved)
+    if (type.shape > TXS_SHAPE_BUFFER || type.number > TXS_NUMBER_SINT || type.format || type.reserved ||
+        type.flags > TXS_TYPE_ONLY_FILTERS)
         return txs_fail(channel->binder->context->log, TXS_ERR_ARGUMENT,
                         "a stage has reserved bits or an unknown type");
     request->type = type;
@@ -41,9 +42,11 @@ enum txs_status txs_make_request(struct txs_channel *channel, const struct txs_s
     if (request->sampler) {
         request->type.shadow |= type.shape == TXS_SHAPE_ANY && request->sampler->desc.compare_enabled;
         request->skips_srgb = request->sampler->desc.flags & TXS_SAMPLER_SKIP_SRGB;
+        if (type.flags & TXS_TYPE_ONLY_FILTERS)
+            request->first_level = txs_first_filtered_level(&request->sampler->desc);
     }
-    request->variant =
-        (uint8_t)(type.shape | type.number << 4 | request->type.shadow << 6 | request->skips_srgb << 7);
+    request->variant = (uint16_t)(type.shape | type.number << 4 | request->type.shadow << 6 |
+                                  request->skips_srgb << 7 | (TXS_IGNORES_LOD - request->first_level) << 8);
     return TXS_OK;
 }
 
@@ -60,6 +63,7 @@ static enum txs_status resolve_desc(struct txs_channel *channel, const struct tx
     if (desc->target == TXS_TARGET_BUFFER && request->type.shape == TXS_SHAPE_ANY)
         return txs_bind_buffer(channel->binder, &key.desc, other);
     key.guest_format = key.desc.format == desc->format ? TXS_FORMAT_NONE : (uint16_t)desc->format;
+    key.skipped_levels = txs_unreachable_levels(&key.desc, request->first_level);
     return txs_view_find(channel->binder->finder, channel->space, &key, view);
 }
 
@@ -115,7 +119,8 @@ static enum txs_status refresh_view(struct txs_binder *binder, struct txs_view *
         return TXS_OK;
     if (txs_is_scaling(binder->finder))
         TXS_TRY(txs_scale_for_use(binder->finder, &view->range, 1, TXS_USE_SAMPLED));
-    return txs_refresh(binder->transfer, &view->range, &view->current_gen);
+    const struct txs_subresource loaded = txs_view_loaded_range(view);
+    return txs_refresh(binder->transfer, &loaded, &view->current_gen);
 }
 
 // A snapshot is one more alias of the same memory, so it reloads just the slices that have been written. If

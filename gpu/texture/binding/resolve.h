@@ -16,7 +16,8 @@ struct txs_request {
     struct txs_sampler *sampler; // This is the guest's, or NULL.
     struct txs_shader_type type;
     bool skips_srgb;
-    uint8_t variant; // Requests of one variant need the same view of a header.
+    uint8_t first_level; // No lookup reaches an earlier one. It is TXS_IGNORES_LOD if that is not known.
+    uint16_t variant;    // Requests of one variant need the same view of a header.
 };
 
 // A choice is what a stage will be bound to.

@@ -14,9 +14,10 @@ enum txs_view_use {
 struct txs_view_key {
     struct txs_texture_desc desc;
     uint64_t space_serial;
-    uint16_t use;          // enum txs_view_use
-    uint16_t guest_format; // This is the guest's enum txs_format, if the description was fitted to a shader.
-    uint16_t first_layer;  // An attachment of several layers has an object with just those.
+    uint8_t use;            // enum txs_view_use
+    uint8_t skipped_levels; // No lookup reaches so many of its first levels, so they are not loaded.
+    uint16_t guest_format;  // This is the guest's enum txs_format, if the description was fitted to a shader.
+    uint16_t first_layer;   // An attachment of several layers has an object with just those.
     uint16_t layer_count;
 };
 
@@ -27,7 +28,8 @@ struct txs_view {
     uint8_t mismatches;          // enum txs_mismatch
     uint8_t storage_flags;       // These enum txs_storage_flags hold for the view's own format.
     uint64_t mapping_generation; // At this generation of the space, `extents` still held.
-    uint64_t current_gen; // All its slices are current up to this one. It is zero until it has been loaded.
+    uint64_t
+        current_gen; // Its loaded slices are current up to this one. It is zero until it has been loaded.
     uint64_t aspect_version; // A snapshot has the aspect that it samples as of this version of its source.
     struct txs_subresource range;
     struct txs_view_key key;
@@ -46,6 +48,15 @@ struct txs_view_ref {
 static inline struct txs_view_ref txs_view_ref(struct txs_view *view)
 {
     return (struct txs_view_ref){view, view->serial};
+}
+
+static inline struct txs_subresource txs_view_loaded_range(const struct txs_view *view)
+{
+    struct txs_subresource loaded = view->range;
+    uint32_t skipped = txs_min32(view->key.skipped_levels, loaded.level_count - 1);
+    loaded.first_level += skipped;
+    loaded.level_count -= skipped;
+    return loaded;
 }
 
 static inline const struct txs_extents *txs_view_extents(const struct txs_view *view)
