@@ -14,7 +14,7 @@ static const char about[] =
     "read, up to its end or to where it was cut short. Its lines are those that `texsync inspect` prints.\n"
     "\n"
     "Shortcuts, for --disable: views, image-copies, device-route, partial, hash, prefetch, threads,\n"
-    "batches, cached-bindings, spare-storages.\n"
+    "batches, cached-bindings, spare-storages, dynamic-textures.\n"
     "`texsync inspect --routes` lists the routes. Only recompress-astc may change what a trace observes.\n"
     "\n"
     "A trace (docs/traces.md has the rest). DATA is hex=HEX, file=FILE, seed=N, or in a check xxh3=HASH.\n"
@@ -50,7 +50,8 @@ static bool read_shortcuts(const char *list, uint32_t *shortcuts, struct trace_e
 {
     static const char *const names[] = {"views",   "image-copies",    "device-route",   "partial",
                                         "hash",    "prefetch",        "threads",        "load-ahead",
-                                        "batches", "cached-bindings", "spare-storages", NULL};
+                                        "batches", "cached-bindings", "spare-storages", "dynamic-textures",
+                                        NULL};
     _Static_assert((1 << (G_N_ELEMENTS(names) - 1)) - 1 == TXS_SHORTCUT_ALL, "each shortcut has a name");
     g_auto(GStrv) words = g_strsplit(list ? list : "", ",", 0);
     for (char **word = words; *word; word++) {

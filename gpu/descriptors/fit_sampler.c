@@ -64,7 +64,7 @@ uint8_t txs_sampler_mismatches(const struct txs_sampler_desc *sampler, uint32_t 
                             sampler->max_lod > sampler->min_lod && !sampler->compare_enabled &&
                             !sampler->reduction && !(sampler->flags & TXS_SAMPLER_UNNORMALIZED);
     bool filters = sampler->min_filter || sampler->mag_filter || sampler->mip_filter == TXS_MIP_LINEAR ||
-                   sampler->max_anisotropy > 1;
+                   sampler->max_anisotropy > 1 || (!sampler->mip_filter && sampler->max_lod > 0);
     return TXS_MISMATCH_ALWAYS | (takes_anisotropy ? TXS_MISMATCH_ANISOTROPY : 0) |
            (filters ? TXS_MISMATCH_FILTER : 0) | (sampler->compare_enabled ? TXS_MISMATCH_COMPARE : 0) |
            (can_reach_border(sampler) ? TXS_MISMATCH_BORDER : 0) |
@@ -152,6 +152,9 @@ uint32_t txs_fit_sampler(struct txs_sampler_desc *sampler, const struct txs_text
         sampler->min_filter = sampler->mag_filter = TXS_FILTER_NEAREST;
         sampler->mip_filter = sampler->mip_filter ? TXS_MIP_NEAREST : TXS_MIP_NONE;
         sampler->max_anisotropy = 1;
+        // Mesa gives integers a mip filter even if the sampler has none.
+        if (!sampler->mip_filter)
+            sampler->min_lod = sampler->max_lod = 0;
     }
     if (sampler->flags & TXS_SAMPLER_CLAMP_CUBE && txs_target_is_cube(desc->target))
         sampler->wrap[0] = sampler->wrap[1] = sampler->wrap[2] = TXS_WRAP_CLAMP_TO_EDGE;

@@ -74,7 +74,7 @@ static enum txs_status find_slice(struct txs_cache *cache, const struct txs_text
 
 static bool is_loaded(const struct txs_slice *slice)
 {
-    return slice->current_gen || slice->handle.written.gen;
+    return slice->current_gen || slice->handle.written.gen || slice->group->is_unwatched;
 }
 
 enum txs_status txs_describe_slice(struct txs_cache *cache, const struct txs_texture_info *texture,

@@ -73,7 +73,7 @@ void txs_check_slices(struct txs_recorder *recorder, struct txs_recorded_texels 
                       const struct txs_subresource *slices, enum txs_format format)
 {
     TXS_EACH_SLICE (slice, slices) {
-        if (slice->observed != slice->current_gen)
+        if (slice->observed != slice->current_gen || slice->group->is_unwatched)
             txs_check_patch(recorder, place_of(place, slice, slices),
                             (struct txs_patch){slice, txs_slice_rect(slice)}, format);
         slice->observed = slice->current_gen;

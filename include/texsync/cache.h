@@ -20,7 +20,9 @@ enum txs_shortcut {
     TXS_SHORTCUT_BATCHES = 1 << 8,         // A texture's slices are uploaded together.
     TXS_SHORTCUT_CACHED_BINDINGS = 1 << 9, // A pool entry remembers that its texture was up to date.
     TXS_SHORTCUT_SPARE_STORAGES = 1 << 10, // A new texture takes the storage of a dead one.
-    TXS_SHORTCUT_ALL = (1 << 11) - 1,
+    // A texture that the guest rewrites in every frame is reloaded without trapping those stores.
+    TXS_SHORTCUT_DYNAMIC_TEXTURES = 1 << 11,
+    TXS_SHORTCUT_ALL = (1 << 12) - 1,
 };
 
 enum txs_fence_style {

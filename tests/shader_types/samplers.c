@@ -193,7 +193,8 @@ static uint64_t upload_for(const struct txs_texture_desc *desc, const struct txs
 {
     uint64_t before_B = txs_cache_counter(machine->cache, TXS_COUNT_UPLOADED_B);
     const struct txs_stage stage = {desc, .sampler = sampler, .type.flags = flags};
-    cr_assert_eq(look_up(stage, "usampler2D", "textureLod(t, vec2(0.001), 0).r"), texel_at(0, 0, 0, level));
+    double texel = look_up(stage, "usampler2D", "textureLod(t, vec2(0.001), 0).r");
+    cr_assert_eq(texel, texel_at(0, 0, 0, level), "level %u gave %#x", level, (uint32_t)texel);
     return txs_cache_counter(machine->cache, TXS_COUNT_UPLOADED_B) - before_B;
 }
 

@@ -85,6 +85,11 @@ struct txs_group {
     uint32_t el_size_B;
     uint32_t slice_count;
 
+    // These are for transfer/dynamic.c.
+    uint32_t reloaded_frame;
+    int8_t rewritten_frames; // It has been reloaded whole in so many frames in a row.
+    bool is_unwatched;
+
     uint32_t scale;         // The storage has this, in 4096ths.
     uint32_t allowed_scale; // Once the policy has been asked, the scale stays between native and this.
     uint32_t asked_uses;    // This has a bit for each enum txs_scale_use that the policy has answered.
@@ -170,6 +175,13 @@ static inline uint64_t txs_group_last_use(const struct txs_groups *groups, const
 static inline bool txs_group_is_in_use(const struct txs_groups *groups, const struct txs_group *group)
 {
     return txs_group_last_use(groups, group) == groups->tick;
+}
+
+// Tells the group's own views that they must look at its slices again.
+static inline void txs_group_invalidate_views_locked(struct txs_groups *groups, struct txs_group *group)
+{
+    group->watch.overlap_gen = group->invalidated_gen = groups->ownership->clock;
+    txs_watch_invalidate_bindings(groups->ownership, &group->watch);
 }
 
 // Returns NULL if the link is a pool's.

@@ -20,13 +20,6 @@ static bool is_exclusive(const struct txs_slice *slice)
     return atomic_load_explicit(&slice->handle.exclusive, memory_order_relaxed);
 }
 
-// Tells the group's own views that they must look at its slices again.
-static void invalidate_views_locked(struct txs_groups *groups, struct txs_group *group)
-{
-    group->watch.overlap_gen = group->invalidated_gen = groups->ownership->clock;
-    txs_watch_invalidate_bindings(groups->ownership, &group->watch);
-}
-
 // Gives a slice's write its generation and sync number.
 static uint64_t note_write_locked(struct txs_groups *groups, struct txs_slice *slice, bool is_whole)
 {
@@ -129,7 +122,7 @@ static void take_locked(struct txs_groups *groups, const struct claim *claim)
     if (current)
         slice->current_gen = group->irregular ? gen - 1 : gen;
     if (group->irregular)
-        invalidate_views_locked(groups, group);
+        txs_group_invalidate_views_locked(groups, group);
     if (slice->partial &&
         (!is_exclusive(slice) || txs_rect_size_B(claim->patch.rect) > txs_rect_size_B(slice->partial->owned)))
         slice->partial->owned = claim->patch.rect;
@@ -241,7 +234,7 @@ enum txs_status txs_patch_end_write(struct txs_groups *groups, struct txs_patch 
     slice->current_gen = 0;
     txs_hashes_forget(slice);
     groups->ownership->clock++;
-    invalidate_views_locked(groups, slice->group);
+    txs_group_invalidate_views_locked(groups, slice->group);
     txs_unlock(groups->context);
     return status;
 }

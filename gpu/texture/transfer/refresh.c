@@ -4,6 +4,7 @@
 #include "gpu/texture/group/detail.h"
 #include "gpu/texture/group/write.h"
 #include "gpu/texture/transfer/batch.h"
+#include "gpu/texture/transfer/dynamic.h"
 #include "gpu/texture/transfer/hashes.h"
 #include "gpu/texture/transfer/transfer.h"
 
@@ -171,11 +172,28 @@ static enum txs_status reload_each(struct txs_transfer *transfer, const struct t
     TXS_SCOPED struct txs_slices whole = {0};
     TXS_EACH (slice, slices)
         TXS_TRY(reload(transfer, *slice, &whole));
+    if (whole.count < slices->count)
+        txs_note_partial_reload(slices->items[0]->group);
     return txs_batch_load(transfer, &whole);
+}
+
+// Loads all slices of a group, and leaves them stale.
+static enum txs_status reload_unwatched(struct txs_transfer *transfer, const struct txs_slices *slices)
+{
+    struct txs_group *group = slices->items[0]->group;
+    TXS_EACH (slice, slices)
+        (*slice)->current_gen = 0;
+    txs_lock(transfer->context);
+    group->loaded_gen = txs_ownership_tick_locked(transfer->ownership);
+    txs_group_invalidate_views_locked(transfer->groups, group);
+    txs_unlock(transfer->context);
+    return reload_each(transfer, slices);
 }
 
 static enum txs_status reload_all(struct txs_transfer *transfer, struct txs_slices *slices)
 {
+    if (txs_reload_is_dynamic(transfer->context, slices))
+        return reload_unwatched(transfer, slices);
     // The pages trap before their bytes are read, so a store is either seen or makes the slice stale again.
     txs_lock(transfer->context);
     uint64_t gen = txs_ownership_tick_locked(transfer->ownership);
