@@ -155,8 +155,8 @@ static enum txs_status run_blit(struct txs_gl_queue *queue, struct txs_gl_end to
     txs_gl_bind_texels(queue, from.storage);
     txs_gl_bind_output(queue, to.storage, to.region->level);
     glUniform4uiv(BLIT_JOB_LOCATION, sizeof job / sizeof(GLuint[4]), (const GLuint *)&job);
-    txs_gl_dispatch(queue, txs_div_up32(job.width_el, GROUP_WIDTH_EL),
-                    txs_div_up32(job.height_el, GROUP_HEIGHT_EL), 1);
+    txs_gl_dispatch(txs_div_up32(job.width_el, GROUP_WIDTH_EL), txs_div_up32(job.height_el, GROUP_HEIGHT_EL),
+                    1);
     return TXS_OK;
 }
 
