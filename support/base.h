@@ -22,6 +22,7 @@
 
 #define TXS_KIB UINT64_C(1024)
 #define TXS_MIB (TXS_KIB * 1024)
+#define TXS_CACHE_LINE_B 64U
 #define TXS_SECOND_NS UINT64_C(1000000000)
 
 // Returns from the calling function unless the expression gives TXS_OK.

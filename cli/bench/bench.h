@@ -20,6 +20,7 @@ enum unit {
 struct trial {
     struct host *host;  // Open, if the row's family needs OpenGL.
     const char *routes; // Those that were forced on its backend.
+    double seconds;     // A contest is timed for so long, unless it runs out of rounds.
     double value;       // In the row's unit.
     double cpu_ratio;   // Its CPU time over the plain route's, for a row that has that baseline.
     struct cJSON *details;

@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CONTEST_NS 2e8
-
 void *(*volatile const opaque_memcpy)(void *, const void *, size_t) = memcpy;
 
 bool check(struct trial *trial, bool holds, const char *format, ...)
@@ -63,7 +61,7 @@ struct timings run_contest(struct trial *trial, const struct contest *contest)
     g_autoptr(GArray) ours_ns = g_array_sized_new(false, false, sizeof(double), max_rounds);
     g_autoptr(GArray) baseline_ns = g_array_sized_new(false, false, sizeof(double), max_rounds);
     uint32_t min_rounds = contest->min_rounds ? contest->min_rounds : 5;
-    double end_ns = now_ns() + CONTEST_NS;
+    double end_ns = now_ns() + trial->seconds * 1e9;
     for (uint32_t i = 0; i < max_rounds && !trial->failure && (i < min_rounds || now_ns() < end_ns); i++) {
         g_array_append_vals(baseline_ns, &(double){contest->baseline(contest->user)}, 1);
         g_array_append_vals(ours_ns, &(double){contest->ours(contest->user)}, 1);

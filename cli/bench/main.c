@@ -9,6 +9,9 @@
 // A row misses its target if it takes more CPU time than this, as a multiple of the plain route's.
 #define MOST_CPU_RATIO 1.25
 
+#define DEFAULT_SECONDS 0.2
+#define MOST_SECONDS 60
+
 #define GAME_PREFIX "game/"
 #define GAME_TARGET 2
 
@@ -43,6 +46,7 @@ static const char about[] =
 struct session {
     int json;
     int list;
+    double seconds;
     char *routes;
     cJSON *results;
     struct host *host;
@@ -147,7 +151,10 @@ static void run_row(struct session *session, bool needs_gl, const struct row *ro
         puts(row->name);
         return;
     }
-    struct trial trial = {.routes = session->routes, .value = NAN, .details = cJSON_CreateObject()};
+    struct trial trial = {.routes = session->routes,
+                          .seconds = session->seconds,
+                          .value = NAN,
+                          .details = cJSON_CreateObject()};
     if (check(&trial, !needs_gl || open_host(session), "OpenGL could not be set up")) {
         trial.host = session->host;
         g_random_set_seed(g_str_hash(row->name));
@@ -177,7 +184,7 @@ static void run_rows(struct session *session, char **prefixes)
 
 int bench_main(int argc, const char **argv)
 {
-    struct session session = {.exit_status = EXIT_PASSED};
+    struct session session = {.seconds = DEFAULT_SECONDS, .exit_status = EXIT_PASSED};
     const GOptionEntry options[] = {
         {"json", 0, 0, G_OPTION_ARG_NONE, &session.json,
          "Print an array of {name, value, unit, target, met, details}, with cpu_ratio and missed_on_cpu on "
@@ -186,10 +193,14 @@ int bench_main(int argc, const char **argv)
         {"list", 0, 0, G_OPTION_ARG_NONE, &session.list, "Print the rows' names, and run nothing", NULL},
         {"routes", 0, 0, OPTION_TEXT, &session.routes, "Force routes of the OpenGL backend on or off",
          "NAME,no-NAME"},
+        {"seconds", 0, 0, G_OPTION_ARG_DOUBLE, &session.seconds,
+         "Time each row for up to this long: 0.2 by default", "S"},
         G_OPTION_ENTRY_NULL,
     };
     g_auto(GStrv) prefixes =
         parse_command_line(argc, argv, &(struct command_line){"[ROW-PREFIX...]", about, options});
+    if (!(session.seconds >= 0 && session.seconds <= MOST_SECONDS))
+        exit(usage_error("--seconds is %g, expected 0 to %d", session.seconds, MOST_SECONDS));
     for (char **prefix = prefixes; *prefix; prefix++) {
         const char *path = game_path(*prefix);
         if (path && (!g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_DIR)))

@@ -1,7 +1,7 @@
 // Creates the backend and fills its table. The commands here look up their objects, and leave the work to
 // other files.
 #include "gpu/backend_gl/decode.h"
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/levels.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -42,27 +42,37 @@ static void await_draws(const struct txs_gl *gl, enum txs_queue which)
         glFinish();
 }
 
-static enum txs_status upload_part(struct txs_gl_queue *queue, const struct txs_upload_part *part,
-                                   uint32_t rules)
+static enum txs_status upload_part(struct txs_gl_queue *queue, struct txs_gl_levels *levels,
+                                   const struct txs_upload_part *part, uint32_t rules)
 {
     struct txs_gl_storage *storage = NULL;
     struct txs_gl_place place;
     TXS_TRY(find_ends(queue->gl, &part->to, &part->from, &storage, &place));
     if (!storage->desc.scale)
-        return txs_gl_write_region(queue, storage, &part->to, &place);
+        return txs_gl_write_level(queue, levels, storage, &part->to, &place);
     await_draws(queue->gl, TXS_QUEUE_MAIN);
     return txs_gl_transfer_scaled(queue, storage, &part->to, &place, true, rules);
+}
+
+static enum txs_status write_parts(struct txs_gl_queue *queue, const struct txs_upload_part *parts,
+                                   uint32_t count, uint32_t rules)
+{
+    struct txs_gl_levels levels;
+    levels.count = 0;
+    enum txs_status status = TXS_OK;
+    for (uint32_t i = 0; i < count && status == TXS_OK; i++)
+        status = upload_part(queue, &levels, &parts[i], rules);
+    if (status == TXS_OK)
+        status = txs_gl_finish_levels(queue, &levels);
+    enum txs_status finished = txs_gl_finish_decoding(queue);
+    return status == TXS_OK ? finished : status;
 }
 
 static enum txs_status upload_parts(void *user, const struct txs_upload_part *parts, uint32_t count)
 {
     TXS_GL_COMMAND(user, TXS_QUEUE_MAIN, "upload to", count ? parts->to.storage : 0);
     struct txs_gl_queue *queue = txs_gl_begin(user, TXS_QUEUE_MAIN);
-    enum txs_status status = TXS_OK;
-    for (uint32_t i = 0; i < count && status == TXS_OK; i++)
-        status = upload_part(queue, &parts[i], 0);
-    enum txs_status finished = txs_gl_finish_decoding(queue);
-    return txs_gl_check(queue, status == TXS_OK ? finished : status, "uploading");
+    return txs_gl_check(queue, write_parts(queue, parts, count, 0), "uploading");
 }
 
 static enum txs_status upload(void *user, const struct txs_region *to, const struct txs_buffer_place *from)
@@ -75,7 +85,7 @@ static enum txs_status update(void *user, const struct txs_region *to, const str
     TXS_GL_COMMAND(user, TXS_QUEUE_MAIN, "update", to->storage);
     struct txs_gl_queue *queue = txs_gl_begin(user, TXS_QUEUE_MAIN);
     const struct txs_upload_part part = {*to, *from};
-    return txs_gl_check(queue, upload_part(queue, &part, TXS_GL_ONLY_IF_DIFFERENT), "updating");
+    return txs_gl_check(queue, write_parts(queue, &part, 1, TXS_GL_ONLY_IF_DIFFERENT), "updating");
 }
 
 static enum txs_status download(void *user, enum txs_queue which, const struct txs_buffer_place *to,

@@ -115,7 +115,7 @@ static enum txs_status store_texels(struct txs_gl_queue *queue, const struct txs
 {
     struct txs_gl_storage *storage = band->storage;
     TXS_TRY(txs_gl_use_program(queue, (struct txs_gl_variant){shader, .to = txs_gl_shape_of(storage)}));
-    txs_gl_bind_output(queue, storage, band->level);
+    txs_gl_bind_output(queue, 0, storage, band->level);
     txs_gl_dispatch_band(queue, band, job);
     return TXS_OK;
 }

@@ -39,9 +39,10 @@ void txs_gl_bind_texels(struct txs_gl_queue *queue, struct txs_gl_storage *stora
     queue->changed_state |= TXS_GL_STATE_TEXTURES;
 }
 
-void txs_gl_bind_output(struct txs_gl_queue *queue, struct txs_gl_storage *storage, uint32_t level)
+void txs_gl_bind_output(struct txs_gl_queue *queue, GLuint unit, struct txs_gl_storage *storage,
+                        uint32_t level)
 {
-    glBindImageTexture(0, txs_gl_raw_view(queue->gl, storage), (GLint)level, GL_TRUE, 0, GL_WRITE_ONLY,
+    glBindImageTexture(unit, txs_gl_raw_view(queue->gl, storage), (GLint)level, GL_TRUE, 0, GL_WRITE_ONLY,
                        txs_gl_raw_format(storage->plan.host_el_size_B).internal_format);
     queue->changed_state |= TXS_GL_STATE_IMAGES;
 }
@@ -61,7 +62,7 @@ static enum txs_status run_move(struct txs_gl_queue *queue, struct txs_gl_end to
                                 uint32_t width_B, uint32_t height_el)
 {
     if (to.storage) {
-        txs_gl_bind_output(queue, to.storage, to.region->level);
+        txs_gl_bind_output(queue, 0, to.storage, to.region->level);
         glUniform3i(TO_ORIGIN, (GLint)to.region->x_el, (GLint)to.region->y_el, (GLint)to.region->slice);
     } else {
         TXS_TRY(txs_gl_bind_plane(queue, TO_BINDING, TO_PLANE, to.place, width_B, height_el));

@@ -46,6 +46,14 @@ enum txs_status txs_gl_place_storage(struct txs_gl_queue *queue, struct txs_gl_s
                                  : txs_gl_write_pixels(queue, storage, &top, &junk);
 }
 
+enum txs_status txs_gl_place_for(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                 const struct txs_region *written)
+{
+    struct txs_region top = txs_gl_level(storage, 0);
+    top.storage = written->storage;
+    return TXS_IS_SAME(written, &top) ? TXS_OK : txs_gl_place_storage(queue, storage);
+}
+
 enum txs_status txs_gl_take_notice(struct txs_gl_queue *queue, struct txs_gl_storage *storage)
 {
     if (wants_attachment(queue->gl, storage)) {

@@ -43,6 +43,7 @@ enum txs_gl_route_id {
     TXS_GL_NATIVE_BPTC_VOLUMES,
     TXS_GL_ASTC_COMPUTE,
     TXS_GL_WARM_SHADERS,
+    TXS_GL_LEVEL_KERNEL,
     TXS_GL_RECOMPRESS_ASTC,
     TXS_GL_DEPTH_TWIN,
     TXS_GL_SHADER_TRANSFERS,
@@ -405,6 +406,10 @@ bool txs_gl_is_unplaced(const struct txs_gl *gl, const struct txs_gl_storage *st
 // Call this before any other first write. What an unplaced storage holds is lost.
 enum txs_status txs_gl_place_storage(struct txs_gl_queue *queue, struct txs_gl_storage *storage);
 
+// Does that too, unless the write that follows is of the whole top level and places the storage itself.
+enum txs_status txs_gl_place_for(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                                 const struct txs_region *written);
+
 // settle.c
 
 // Call this before any other use of a new texture.
@@ -530,7 +535,8 @@ enum txs_status txs_gl_convert(struct txs_gl_queue *queue, const struct txs_gl_s
                                const struct txs_gl_place *host, bool to_host);
 // These bind a storage for fetch.glsl, and one of its levels for image.glsl.
 void txs_gl_bind_texels(struct txs_gl_queue *queue, struct txs_gl_storage *storage);
-void txs_gl_bind_output(struct txs_gl_queue *queue, struct txs_gl_storage *storage, uint32_t level);
+void txs_gl_bind_output(struct txs_gl_queue *queue, GLuint unit, struct txs_gl_storage *storage,
+                        uint32_t level);
 // Writes host bits into a region by drawing: the only way into a multisampled texture.
 enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                             const struct txs_region *to, const struct txs_gl_place *from);

@@ -212,6 +212,12 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
         return on_hardware(lab);
     case TXS_GL_RECOMPRESS_ASTC:
         return judge_recompression(lab->gl);
+    case TXS_GL_LEVEL_KERNEL:
+        if (!lab->gl->routes[TXS_GL_DEVICE_ROUTE] || !lab->gl->routes[TXS_GL_WARM_SHADERS])
+            return (struct verdict){false, "it needs device-route and warm-shaders"};
+        return provided(passes(lab, txs_gl_try_level_kernel, COLOR) &&
+                            txs_gl_passes(lab, txs_gl_try_level_kernel, COLOR, TXS_TARGET_3D),
+                        "an upload went wrong");
     case TXS_GL_DEPTH_TWIN:
         return unless(passes(lab, txs_gl_try_transfers, TXS_FORMAT_D32_SFLOAT),
                       "the driver clamps float depths");

@@ -47,7 +47,7 @@ static GLuint start_link(const struct txs_gl *gl, struct txs_gl_variant variant)
     char facts[96] = "";
     GLuint words[4];
     memcpy(words, &variant.facts, sizeof words);
-    if (!has_uniform_facts(gl, variant))
+    if (info->flags & TXS_GL_HAS_FACTS && !has_uniform_facts(gl, variant))
         snprintf(facts, sizeof facts, "#define FACTS uvec4(%uu, %uu, %uu, %uu)\n", words[0], words[1],
                  words[2], words[3]);
     const char *parts[] = {version, types, facts, info->defines, "\n#line 1\n", info->source};

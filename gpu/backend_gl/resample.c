@@ -129,6 +129,29 @@ static bool is_plain_blit(const struct txs_gl *gl, struct txs_gl_end to, struct 
            txs_gl_joins(TXS_GL_BLIT, txs_gl_shape_of(from.storage), txs_gl_shape_of(to.storage));
 }
 
+static bool has_four_bytes(const struct txs_resample *resample, const struct txs_resample_plan *plan)
+{
+    for (uint32_t i = 0; i < TXS_LENGTH(plan->lanes) && resample->mode != TXS_RESAMPLE_BYTES; i++)
+        if (!blends_as_integers(plan->lanes[i]) || plan->lanes[i].to.bits != 8)
+            return false;
+    return resample->from_el_size_B == 4 && resample->to_el_size_B == 4;
+}
+
+static struct txs_gl_variant choose_blit(struct txs_gl_end to, struct txs_gl_end from,
+                                         const struct txs_resample *resample,
+                                         const struct txs_resample_plan *plan)
+{
+    struct txs_gl_variant variant = {TXS_GL_BLIT_FOUR_BYTES, txs_gl_shape_of(from.storage),
+                                     .to = txs_gl_shape_of(to.storage)};
+    if (txs_gl_joins(variant.shader, variant.from, variant.to) &&
+        txs_gl_has_raw_bits(&from.storage->plan.format) && has_four_bytes(resample, plan))
+        return variant;
+    variant.shader = TXS_GL_BLIT;
+    variant.facts = txs_gl_texel_facts(from.storage);
+    variant.facts.el_size_B = (uint8_t)resample->from_el_size_B;
+    return variant;
+}
+
 static enum txs_status run_blit(struct txs_gl_queue *queue, struct txs_gl_end to, struct txs_gl_end from,
                                 const struct txs_resample *resample)
 {
@@ -147,13 +170,10 @@ static enum txs_status run_blit(struct txs_gl_queue *queue, struct txs_gl_end to
     memcpy(job.lanes, plan.lanes, sizeof job.lanes);
     memcpy(job.byte_sources, resample->byte_sources, sizeof job.byte_sources);
     memcpy(job.constant, resample->constant, sizeof job.constant);
-    struct txs_gl_variant variant = {TXS_GL_BLIT, txs_gl_shape_of(from.storage), txs_gl_shape_of(to.storage),
-                                     txs_gl_texel_facts(from.storage)};
-    variant.facts.el_size_B = (uint8_t)resample->from_el_size_B;
-    TXS_TRY(txs_gl_use_program(queue, variant));
+    TXS_TRY(txs_gl_use_program(queue, choose_blit(to, from, resample, &plan)));
     TXS_TRY(bind_srgb_steps(queue));
     txs_gl_bind_texels(queue, from.storage);
-    txs_gl_bind_output(queue, to.storage, to.region->level);
+    txs_gl_bind_output(queue, 0, to.storage, to.region->level);
     glUniform4uiv(BLIT_JOB_LOCATION, sizeof job / sizeof(GLuint[4]), (const GLuint *)&job);
     txs_gl_dispatch(txs_div_up32(job.width_el, GROUP_WIDTH_EL), txs_div_up32(job.height_el, GROUP_HEIGHT_EL),
                     1);
@@ -174,7 +194,7 @@ enum txs_status txs_gl_run_resample(struct txs_gl_queue *queue, struct txs_gl_en
         TXS_TRY(txs_gl_bind_plane(queue, 0, 0, from.place, read->width_el * resample->from_el_size_B,
                                   read->height_el));
     if (to.storage)
-        txs_gl_bind_output(queue, to.storage, written->level);
+        txs_gl_bind_output(queue, 0, to.storage, written->level);
     else
         TXS_TRY(txs_gl_bind_plane(queue, 1, 2, to.place, written->width_el * resample->to_el_size_B,
                                   written->height_el));

@@ -31,6 +31,7 @@ static const struct {
                                 "ASTC that the driver lacks is held as BC7, with some loss"},
     [TXS_GL_WARM_SHADERS] = {"warm-shaders",
                              "A few general shaders are compiled at start-up, and none on first use"},
+    [TXS_GL_LEVEL_KERNEL] = {"level-kernel", "One compute shader uploads the smaller levels of a mip chain"},
     [TXS_GL_DEPTH_TWIN] = {"depth-twin", "Float depths outside 0 to 1 are kept beside the texture"},
     [TXS_GL_UNCLAMPED_DEPTH_CLEARS] = {"unclamped-depth-clears",
                                        "A float depth above 1 stays above 1 in a texture that has a twin"},

@@ -37,7 +37,7 @@ static void use_in_both_ways(struct txs_gl_queue *queue, struct txs_gl_storage *
 {
     txs_gl_bind_texture(queue, 0, view);
     if (txs_gl_has_raw_bits(&storage->plan.format) && storage->plan.host_el_size_B != 12)
-        txs_gl_bind_output(queue, storage, 0);
+        txs_gl_bind_output(queue, 0, storage, 0);
     else
         glBindImageTextures(0, 1, NULL);
     queue->changed_state |= TXS_GL_STATE_IMAGES;

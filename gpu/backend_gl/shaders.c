@@ -7,6 +7,7 @@
 #include "decode_astc.comp.h"
 #include "decode_s3tc.comp.h"
 #include "decode_sampled.comp.h"
+#include "levels.comp.h"
 #include "move.comp.h"
 #include "recompress_astc.comp.h"
 #include "resample.comp.h"
@@ -41,6 +42,8 @@ static const struct txs_gl_shader_info shaders[TXS_GL_SHADER_COUNT] = {
                                      PLANES},
     [TXS_GL_BLIT] = {blit_comp, "", TXS_GL_HAS_FACTS | TXS_GL_IS_LARGE,
                      ENDS(2D_ARRAY, 2D_ARRAY) | ENDS(SAMPLE_ARRAY, 2D_ARRAY)},
+    [TXS_GL_BLIT_FOUR_BYTES] = {blit_comp, "#define FOUR_BYTES", 0, ENDS(2D_ARRAY, 2D_ARRAY)},
+    [TXS_GL_UPLOAD_LEVELS] = {levels_comp, "", 0, ENDS(PLANE, 2D_ARRAY) | ENDS(PLANE, VOLUME)},
     [TXS_GL_WRITE_INTEGERS] = {write_frag, "#define INTEGERS", TXS_GL_DRAWS | TXS_GL_HAS_FACTS, PLANES},
     [TXS_GL_WRITE_FIELDS] = {write_frag, "#define FIELDS", TXS_GL_DRAWS | TXS_GL_HAS_FACTS, PLANES},
     [TXS_GL_WRITE_DEPTH_STENCIL] = {write_frag, "#define DEPTH_STENCIL", TXS_GL_DRAWS | TXS_GL_HAS_FACTS,

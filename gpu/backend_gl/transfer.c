@@ -286,10 +286,7 @@ enum txs_status txs_gl_write_region(struct txs_gl_queue *queue, struct txs_gl_st
         return txs_gl_transfer_buffer_texture(storage, to, from, true);
     txs_gl_note_upload(queue->gl, storage, to, from);
     bool is_direct = is_one_transfer(queue->gl, storage, to, from, true);
-    struct txs_region top = txs_gl_level(storage, 0);
-    top.storage = to->storage;
-    if (!is_direct || !TXS_IS_SAME(to, &top))
-        TXS_TRY(txs_gl_place_storage(queue, storage));
+    TXS_TRY(is_direct ? txs_gl_place_for(queue, storage, to) : txs_gl_place_storage(queue, storage));
     return is_direct ? write_rows(queue, storage, to, from)
                      : transfer_bands(queue, (struct transfer){storage, .writes = true}, to, from);
 }

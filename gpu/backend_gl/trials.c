@@ -1,5 +1,7 @@
 #include "gpu/backend_gl/trials.h"
 
+#include "gpu/backend_gl/levels.h"
+
 #include <string.h>
 
 #define BUFFER_SIZE_B TXS_MIB
@@ -133,6 +135,14 @@ static bool kernel_reads_back(struct txs_gl_lab *lab, const struct txs_region *s
     return txs_gl_move(lab->queue, txs_gl_in_plane(&place), txs_gl_in_texture(lab->storage, slice),
                        row_size_B(lab), slice->height_el) == TXS_OK &&
            has_arrived(lab, slice);
+}
+
+// The part that is checked goes second, after a texel of the top level.
+bool txs_gl_try_level_kernel(struct txs_gl_lab *lab)
+{
+    struct txs_gl_levels levels = {2, lab->storage, .regions = {{0, 0, 0, 0, 0, 1, 1, 1}, part}};
+    levels.places[0] = levels.places[1] = invent(lab, &part);
+    return txs_gl_run_level_kernel(lab->queue, &levels) == TXS_OK && reads_back(lab, &whole);
 }
 
 bool txs_gl_try_transfers(struct txs_gl_lab *lab)

@@ -48,6 +48,8 @@ static enum txs_status run_idle(struct txs_gl_queue *queue, struct txs_gl_varian
 static enum txs_status run_kernels(struct txs_gl *gl, enum txs_queue which)
 {
     static const uint8_t zeros[IDLE_TABLE_SIZE_B];
+    glBindImageTextures(0, 1, NULL); // A program that a probe has run keeps its uniforms.
+    gl->queues[which].changed_state |= TXS_GL_STATE_IMAGES;
     for (GLuint binding = 0; binding < KERNEL_BINDINGS; binding++)
         TXS_TRY(txs_gl_bind_table(&gl->queues[which], binding, zeros, sizeof zeros));
     return visit_programs(gl, which, run_idle);

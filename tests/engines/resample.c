@@ -1,6 +1,7 @@
 // The resampler: its codec and filter against arithmetic in doubles, and its shader against its C.
 #include "console.h"
 
+#include <GL/glew.h>
 #include <math.h>
 
 #define MAX_EL 40U
@@ -315,6 +316,83 @@ Test(shader, gives_the_bytes_of_the_cpu)
         cr_assert_eq(ops->copy_spans(backend->user, DOWNLOAD, DEVICE, &all, 1), TXS_OK);
         cr_assert_eq(ops->finish(backend->user, TXS_QUEUE_MAIN, UINT64_MAX), TXS_OK);
         cr_assert(memcmp(after, expected, sizeof expected) == 0, "case %u: mode %d from %s to %s", n,
+                  resample.mode, txs_describe_format(resample.from_format)->name,
+                  txs_describe_format(resample.to_format)->name);
+    }
+    host_close(&host);
+}
+
+// Blits once between two new storages, whose texels pass through the buffers 1 and 2.
+static void blit_by_backend(const struct txs_backend *backend, const struct txs_resample *resample)
+{
+    const struct txs_backend_ops *ops = &backend->ops;
+    const struct txs_region regions[] = {
+        {3, 1, 2, 1, 1, resample->from_width_el, resample->from_height_el, 1},
+        {4, 1, 1, 3, 0, resample->width_el, resample->height_el, 1}};
+    const struct txs_buffer_place rows[] = {
+        {1, .plane.row_stride_B = resample->from_width_el * resample->from_el_size_B},
+        {2, .plane.row_stride_B = resample->width_el * resample->to_el_size_B}};
+    for (uint32_t i = 0; i < 2; i++) {
+        const struct txs_storage_desc desc = {i ? resample->to_format : resample->from_format,
+                                              TXS_TARGET_2D_ARRAY,
+                                              3 * MAX_EL,
+                                              3 * MAX_EL,
+                                              2,
+                                              2,
+                                              .samples = 1};
+        cr_assert_eq(ops->create_storage(backend->user, regions[i].storage, &desc), TXS_OK);
+    }
+    cr_assert_eq(ops->upload(backend->user, &regions[0], &rows[0]), TXS_OK);
+    cr_assert_eq(ops->blit(backend->user, &regions[1], &regions[0], resample), TXS_OK);
+    cr_assert_eq(ops->download(backend->user, TXS_QUEUE_MAIN, &rows[1], &regions[1]), TXS_OK);
+    cr_assert_eq(ops->finish(backend->user, TXS_QUEUE_MAIN, UINT64_MAX), TXS_OK);
+    ops->destroy(backend->user, regions[0].storage);
+    ops->destroy(backend->user, regions[1].storage);
+}
+
+// Half of them are between the formats that have a kernel of their own.
+static struct txs_resample random_blit(uint64_t *seed, bool has_four_bytes)
+{
+    static const enum txs_format formats[] = {TXS_FORMAT_R8G8B8A8_UNORM, TXS_FORMAT_B8G8R8A8_UNORM};
+    struct txs_resample resample;
+    do {
+        resample = random_resample(seed, MAX_EL);
+        resample.operation = (struct txs_operation){0};
+        if (has_four_bytes) {
+            resample.from_format = formats[next_random(seed) % 2];
+            resample.to_format = formats[next_random(seed) % 2];
+            resample.from_el_size_B = resample.to_el_size_B = 4;
+        }
+    } while (resample.mode == TXS_RESAMPLE_BYTES);
+    return resample;
+}
+
+Test(shader, gives_them_from_texture_to_texture_too)
+{
+    struct host *host = open_host();
+    bool is_zink = strstr((const char *)glGetString(GL_RENDERER), "zink");
+    host_close(&host);
+    if (is_zink)
+        cr_skip_test("zink cannot take the route warm-shaders");
+    cr_assert_eq(host_open(&(struct host_params){.routes = "device-route,warm-shaders"}, &host), TXS_OK);
+    const struct txs_backend *backend = txs_gl_backend(host_gl(host));
+    uint8_t *from;
+    uint8_t *to;
+    cr_assert_eq(backend->ops.create_buffer(backend->user, TXS_QUEUE_MAIN, 1, TXS_BUFFER_UPLOAD, PLANE_B,
+                                            (void **)&from),
+                 TXS_OK);
+    cr_assert_eq(backend->ops.create_buffer(backend->user, TXS_QUEUE_MAIN, 2, TXS_BUFFER_DOWNLOAD, PLANE_B,
+                                            (void **)&to),
+                 TXS_OK);
+    static uint8_t expected[PLANE_B];
+    uint64_t seed = 5;
+    for (uint32_t n = 0; n < 600; n++) {
+        struct txs_resample resample = random_blit(&seed, n % 2);
+        uint32_t row_B = resample.width_el * resample.to_el_size_B;
+        fill_random(&seed, from, PLANE_B / 2);
+        txs_resample_rows(expected, row_B, from, resample.from_width_el * resample.from_el_size_B, &resample);
+        blit_by_backend(backend, &resample);
+        cr_assert(memcmp(to, expected, row_B * resample.height_el) == 0, "case %u: mode %d from %s to %s", n,
                   resample.mode, txs_describe_format(resample.from_format)->name,
                   txs_describe_format(resample.to_format)->name);
     }

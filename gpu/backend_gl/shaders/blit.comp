@@ -1,6 +1,13 @@
 // Blits from one native texture to another.
 // It gives the same bytes as resample.comp, but leaves out scaling, planes and operations, and takes its job
 // from uniforms. A GPU then has far less code and data to fetch before its first store.
+//
+// Most blits are between texels of four UNORM bytes. FOUR_BYTES makes that a constant, which leaves little
+// more than the fetches and the store.
+#ifdef FOUR_BYTES
+#define FACTS uvec4(4, 0, 0, 0x101)
+#define FOUR 4u
+#endif
 #include "facts.glsl"
 #include "fetch.glsl"
 #include "image.glsl"
@@ -12,13 +19,18 @@ layout(local_size_x = 32, local_size_y = 4) in;
 layout(location = 10) uniform uvec4 job[15];
 #define WORD(index) job[(index) / 4][(index) % 4]
 #define AXIS(first) Axis(WORD(first), WORD(first + 1), WORD(first + 2), WORD(first + 3), WORD(first + 4), WORD(first + 5))
+#ifdef FOUR_BYTES
+#define FIELD(first) Field(WORD(first) & 31u, 8u, KIND_UNORM)
+#define TO_SIZE_B 4u
+#else
 #define FIELD(first) Field(WORD(first), WORD(first + 1), WORD(first + 2))
+#define TO_SIZE_B job[12].z
+#endif
 #define LANE(index) Lane(FIELD(12 + 7 * index), FIELD(15 + 7 * index), WORD(18 + 7 * index))
 #define FROM_ORIGIN ivec4(job[10])
 #define TO_ORIGIN ivec3(job[11])
 #define MOVES_BYTES (job[11].w != 0u)
 #define SIZE_EL job[12].xy
-#define TO_SIZE_B job[12].z
 #define BYTE_SOURCES to_element(job[13], 16u)
 #define CONSTANT to_element(job[14], 16u)
 

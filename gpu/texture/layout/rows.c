@@ -5,7 +5,6 @@
 
 // Untiling jumps from GOB to GOB. Up to this size, the processor's prefetcher would learn that too late.
 #define PREFETCH_LIMIT_B (64 * TXS_KIB)
-#define CACHE_LINE_B 64
 
 // Tiling this much would push its own start out of a core's cache, so it need not pass through that.
 #define LEAST_UNCACHED_B (512 * TXS_KIB)
@@ -38,8 +37,8 @@ static void move_piece(const struct job *job, struct txs_rect rect, struct txs_r
                                                         job->from + rows_B, job->pitch_B);
         return;
     }
-    if (!job->streams && offsets.size_B <= txs_min64(PREFETCH_LIMIT_B, 2 * txs_rect_size_B(rect)))
-        for (uint64_t at_B = 0; at_B < offsets.size_B; at_B += CACHE_LINE_B)
+    if (offsets.size_B <= txs_min64(PREFETCH_LIMIT_B, 2 * txs_rect_size_B(rect)))
+        for (uint64_t at_B = 0; at_B < offsets.size_B; at_B += TXS_CACHE_LINE_B)
             __builtin_prefetch(job->from + address + at_B, 0, 2);
     (job->streams ? txs_untile_past_cache : txs_untile)(
         job->to + rows_B, job->pitch_B, (const void *)((uintptr_t)job->from + start_B), plane, &rect);

@@ -7,9 +7,13 @@
 #ifdef __SSE2__
 #include <emmintrin.h>
 
-// Rows that do not start on a line are untiled in pieces of this size, which stay in the nearest cache.
-#define PIECE_B (16 * TXS_KIB)
-#define LINE_B TXS_GOB_WIDTH_B
+// The processor's prefetcher cannot follow a walk across the blocks, so it is told of the GOB this far ahead.
+#define GOBS_AHEAD 8
+
+// Rows that do not start on a line pass through a piece of memory that stays in the nearest cache. A narrow
+// row would have too few whole lines for that to pay.
+#define WIDEST_PIECE_B 2048U
+#define NARROWEST_PIECE_B 1024U
 
 static inline void stream_run(uint8_t *to, const uint8_t *from)
 {
@@ -19,8 +23,8 @@ static inline void stream_run(uint8_t *to, const uint8_t *from)
 // Only whole lines can bypass the cache.
 static void stream_bytes(uint8_t *to, const uint8_t *from, size_t size_B)
 {
-    size_t head_B = txs_min64((0 - (uintptr_t)to) % LINE_B, size_B);
-    size_t tail_B = (size_B - head_B) % LINE_B;
+    size_t head_B = txs_min64((0 - (uintptr_t)to) % TXS_CACHE_LINE_B, size_B);
+    size_t tail_B = (size_B - head_B) % TXS_CACHE_LINE_B;
     memcpy(to, from, head_B);
 #pragma GCC unroll 4
     for (size_t at_B = head_B; at_B < size_B - tail_B; at_B += TXS_GOB_RUN_B)
@@ -28,27 +32,48 @@ static void stream_bytes(uint8_t *to, const uint8_t *from, size_t size_B)
     memcpy(to + size_B - tail_B, from + size_B - tail_B, tail_B);
 }
 
-static void stream_rows(uint8_t *rows, int64_t pitch_B, const uint8_t *from, uint64_t from_pitch_B,
-                        struct txs_rect rect)
+// A scout goes over the GOBs of a rectangle row by row, and fetches them.
+struct scout {
+    const uint8_t *tiled;
+    const struct txs_plane *plane;
+    struct txs_rect rest; // It starts with the present row of GOBs.
+    uint32_t x_B;
+};
+
+static inline void scout_on(struct scout *scout, uint32_t gobs)
 {
-    bool is_one_run = pitch_B == rect.width_B && from_pitch_B == rect.width_B;
-    for (uint32_t y_el = 0; y_el < (is_one_run ? 1 : rect.height_el); y_el++)
-        stream_bytes(rows + y_el * pitch_B, from + y_el * from_pitch_B,
-                     is_one_run ? txs_rect_size_B(rect) : rect.width_B);
+    for (; gobs && scout->rest.height_el; gobs--) {
+        const uint8_t *gob =
+            scout->tiled + txs_gob_offset_B(scout->plane, scout->rest.x_B + scout->x_B, scout->rest.y_el);
+#pragma GCC unroll 8
+        for (uint32_t line_B = 0; line_B < TXS_GOB_SIZE_B; line_B += TXS_CACHE_LINE_B)
+            __builtin_prefetch(gob + line_B, 0, 2);
+        scout->x_B += TXS_GOB_WIDTH_B;
+        if (scout->x_B >= scout->rest.width_B) {
+            scout->x_B = 0;
+            scout->rest.y_el += TXS_GOB_HEIGHT_EL;
+            scout->rest.height_el -= txs_min32(scout->rest.height_el, TXS_GOB_HEIGHT_EL);
+        }
+    }
 }
 
+// The next piece is fetched while this one is streamed.
 static void untile_in_pieces(uint8_t *rows, int64_t pitch_B, const uint8_t *tiled,
                              const struct txs_plane *plane, struct txs_rect rect)
 {
-    _Alignas(LINE_B) uint8_t piece[PIECE_B];
-    uint32_t width_B = txs_min32(txs_max32(rect.width_B, 1), PIECE_B / TXS_GOB_HEIGHT_EL);
-    uint32_t height_el = (uint32_t)txs_round_down(PIECE_B / width_B, TXS_GOB_HEIGHT_EL);
-    for (uint32_t y_el = 0; y_el < rect.height_el; y_el += height_el) {
-        for (uint32_t x_B = 0; x_B < rect.width_B; x_B += width_B) {
+    _Alignas(TXS_CACHE_LINE_B) uint8_t piece[WIDEST_PIECE_B * TXS_GOB_HEIGHT_EL];
+    struct scout scout = {tiled, plane, rect, 0};
+    scout_on(&scout, txs_min32(rect.width_B, WIDEST_PIECE_B) / TXS_GOB_WIDTH_B);
+    for (uint32_t y_el = 0; y_el < rect.height_el; y_el += TXS_GOB_HEIGHT_EL) {
+        for (uint32_t x_B = 0; x_B < rect.width_B; x_B += WIDEST_PIECE_B) {
             struct txs_rect part = txs_rect_intersect(
-                rect, (struct txs_rect){rect.x_B + x_B, rect.y_el + y_el, width_B, height_el});
-            txs_untile(piece, part.width_B, tiled, plane, &part);
-            stream_rows(rows + txs_rows_offset_B(rect, part, pitch_B), pitch_B, piece, part.width_B, part);
+                rect, (struct txs_rect){rect.x_B + x_B, rect.y_el + y_el, WIDEST_PIECE_B, TXS_GOB_HEIGHT_EL});
+            uint32_t gobs = txs_div_up32(part.width_B, TXS_GOB_WIDTH_B);
+            txs_untile(piece, WIDEST_PIECE_B, tiled, plane, &part);
+            for (uint32_t row = 0; row < part.height_el; row++) {
+                scout_on(&scout, (gobs + row) / TXS_GOB_HEIGHT_EL);
+                stream_bytes(rows + (y_el + row) * pitch_B + x_B, piece + row * WIDEST_PIECE_B, part.width_B);
+            }
         }
     }
 }
@@ -80,22 +105,30 @@ static struct txs_rect whole_gobs(struct txs_rect rect)
     return rect;
 }
 
+static void untile_gobs(uint8_t *rows, int64_t pitch_B, const uint8_t *tiled, const struct txs_plane *plane,
+                        struct txs_rect gobs)
+{
+    struct scout scout = {tiled, plane, gobs, 0};
+    scout_on(&scout, GOBS_AHEAD);
+    for (uint32_t y_el = 0; y_el < gobs.height_el; y_el += TXS_GOB_HEIGHT_EL) {
+        const uint8_t *gob = tiled + txs_gob_offset_B(plane, gobs.x_B, gobs.y_el + y_el);
+        for (uint32_t x_B = 0; x_B < gobs.width_B; x_B += TXS_GOB_WIDTH_B, gob += plane->block_stride_B) {
+            scout_on(&scout, 1);
+            untile_gob(rows + y_el * pitch_B + x_B, pitch_B, gob);
+        }
+    }
+}
+
 void txs_untile_past_cache(void *rows, int64_t pitch_B, const void *tiled, const struct txs_plane *plane,
                            const struct txs_rect *rect)
 {
-    struct txs_rect gobs = whole_gobs(*rect);
-    if (!plane->block_stride_B) {
-        stream_rows(rows, pitch_B, (const uint8_t *)tiled + txs_plane_offset_B(plane, rect->x_B, rect->y_el),
-                    plane->row_stride_B, *rect);
-    } else if (((uintptr_t)rows | (uint64_t)pitch_B) % LINE_B || !txs_rect_contains(gobs, *rect)) {
+    bool has_whole_lines = ((uintptr_t)rows | (uint64_t)pitch_B) % TXS_CACHE_LINE_B == 0;
+    if (plane->block_stride_B && has_whole_lines && txs_rect_contains(whole_gobs(*rect), *rect))
+        untile_gobs(rows, pitch_B, tiled, plane, *rect);
+    else if (plane->block_stride_B && rect->width_B >= NARROWEST_PIECE_B)
         untile_in_pieces(rows, pitch_B, tiled, plane, *rect);
-    } else {
-        for (uint32_t y_el = 0; y_el < gobs.height_el; y_el += TXS_GOB_HEIGHT_EL) {
-            const uint8_t *gob = (const uint8_t *)tiled + txs_gob_offset_B(plane, gobs.x_B, gobs.y_el + y_el);
-            for (uint32_t x_B = 0; x_B < gobs.width_B; x_B += TXS_GOB_WIDTH_B, gob += plane->block_stride_B)
-                untile_gob((uint8_t *)rows + y_el * pitch_B + x_B, pitch_B, gob);
-        }
-    }
+    else
+        txs_untile(rows, pitch_B, tiled, plane, rect);
     _mm_sfence();
 }
 
@@ -103,7 +136,7 @@ void txs_tile_past_cache(void *tiled, const struct txs_plane *plane, const struc
                          const void *rows, int64_t pitch_B)
 {
     struct txs_rect gobs = whole_gobs(*rect);
-    if (!plane->block_stride_B || (uintptr_t)tiled % LINE_B)
+    if (!plane->block_stride_B || (uintptr_t)tiled % TXS_CACHE_LINE_B)
         gobs.width_B = gobs.height_el = 0;
     for (uint32_t y_el = 0; y_el < gobs.height_el; y_el += TXS_GOB_HEIGHT_EL) {
         uint8_t *gob = (uint8_t *)tiled + txs_gob_offset_B(plane, gobs.x_B, gobs.y_el + y_el);

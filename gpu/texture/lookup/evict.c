@@ -8,7 +8,7 @@
 
 // Each victim is the best of this many groups, taken in turn. That comes close to the best of all, and costs
 // the same however many there are.
-#define CANDIDATES 32
+#define CANDIDATES 16
 
 // Any cache needs some staging and bookkeeping, so only what goes beyond this counts against the budget.
 #define FREE_OVERHEAD_B (64 * TXS_MIB)
@@ -93,6 +93,9 @@ static struct txs_group *next_group(struct txs_finder *finder)
     struct txs_group *group = finder->all_groups;
     DL_DELETE(finder->all_groups, group);
     DL_APPEND(finder->all_groups, group);
+    // Each group in turn is several cache misses, which this overlaps.
+    for (size_t line_B = 0; line_B < sizeof *group; line_B += TXS_CACHE_LINE_B)
+        __builtin_prefetch((const char *)finder->all_groups + line_B);
     return group;
 }
 
