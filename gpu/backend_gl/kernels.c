@@ -68,7 +68,7 @@ static enum txs_status run_move(struct txs_gl_queue *queue, struct txs_gl_end to
         TXS_TRY(txs_gl_bind_plane(queue, TO_BINDING, TO_PLANE, to.place, width_B, height_el));
     }
     glUniform2ui(SIZE, width_B, height_el);
-    txs_gl_dispatch(txs_div_up32(width_B, GROUP_WIDTH * txs_max32(el_size_B, sizeof(uint32_t))),
+    txs_gl_dispatch(to.storage, txs_div_up32(width_B, GROUP_WIDTH * txs_max32(el_size_B, sizeof(uint32_t))),
                     txs_div_up32(height_el, GROUP_HEIGHT), 1);
     return TXS_OK;
 }
@@ -142,7 +142,7 @@ enum txs_status txs_gl_convert(struct txs_gl_queue *queue, const struct txs_gl_s
                                   region->width_el * storage->info->el_size_B, region->height_el));
     }
     glUniform2ui(SIZE, region->width_el, region->height_el);
-    txs_gl_dispatch(txs_div_up32(region->width_el, GROUP_WIDTH),
+    txs_gl_dispatch(false, txs_div_up32(region->width_el, GROUP_WIDTH),
                     txs_div_up32(region->height_el, GROUP_HEIGHT), 1);
     return TXS_OK;
 }

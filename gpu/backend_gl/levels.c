@@ -82,7 +82,7 @@ enum txs_status txs_gl_run_level_kernel(struct txs_gl_queue *queue, const struct
     }
     glUniform1ui(EL_SIZE, el_size_B);
     glUniform4uiv(PARTS, (GLsizei)(levels->count * sizeof *parts / sizeof(GLuint[4])), (const GLuint *)parts);
-    txs_gl_dispatch(groups, 1, 1);
+    txs_gl_dispatch(true, groups, 1, 1);
     for (uint32_t i = 1; i < levels->count; i++)
         restore_unit(i, &hosts[i]);
     return TXS_OK;
@@ -91,7 +91,10 @@ enum txs_status txs_gl_run_level_kernel(struct txs_gl_queue *queue, const struct
 enum txs_status txs_gl_finish_levels(struct txs_gl_queue *queue, struct txs_gl_levels *levels)
 {
     enum txs_status status = TXS_OK;
-    if (levels->count && bytes_of(levels).size_B > LEAST_TOTAL_B) {
+    // A new mip chain would start from a pixel buffer, and NVIDIA's driver then waits for kernels that read
+    // it.
+    if (levels->count &&
+        (bytes_of(levels).size_B > LEAST_TOTAL_B || txs_gl_is_unplaced(queue->gl, levels->storage))) {
         status = txs_gl_place_for(queue, levels->storage, &levels->regions[0]);
         if (status == TXS_OK)
             status = txs_gl_run_level_kernel(queue, levels);

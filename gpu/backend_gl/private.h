@@ -485,7 +485,7 @@ enum txs_status txs_gl_bind_plane(struct txs_gl_queue *queue, GLuint binding, GL
 enum txs_status txs_gl_bind_table(struct txs_gl_queue *queue, GLuint binding, const void *table,
                                   uint32_t size_B);
 // Runs the current kernel after all earlier work, and makes its writes visible to all later work.
-void txs_gl_dispatch(uint32_t groups_x, uint32_t groups_y, uint32_t groups_z);
+void txs_gl_dispatch(bool writes_image, uint32_t groups_x, uint32_t groups_y, uint32_t groups_z);
 
 // pixels.c: between a texture and tightly packed rows of host bits. Not for multisampled textures.
 

@@ -8,6 +8,10 @@
 #include <string.h>
 #include <utlist.h>
 
+// These are all the ways in which later commands can use a texture.
+#define TEXTURE_BARRIERS                                                                                     \
+    (GL_TEXTURE_FETCH_BARRIER_BIT | GL_SHADER_IMAGE_ACCESS_BARRIER_BIT | GL_TEXTURE_UPDATE_BARRIER_BIT |     \
+     GL_FRAMEBUFFER_BARRIER_BIT)
 #define TABLES_SIZE_B (256 * TXS_KIB)
 #define OPTIONAL_BINDINGS 2 // Those of words.glsl.
 #define FACTS_LOCATION 9    // As in facts.glsl.
@@ -230,12 +234,12 @@ enum txs_status txs_gl_bind_table(struct txs_gl_queue *queue, GLuint binding, co
     return txs_gl_bind_bytes(queue, binding, queue->tables.name, bytes, &start_B);
 }
 
-void txs_gl_dispatch(uint32_t groups_x, uint32_t groups_y, uint32_t groups_z)
+void txs_gl_dispatch(bool writes_image, uint32_t groups_x, uint32_t groups_y, uint32_t groups_z)
 {
     // Shader stores are not ordered after earlier reads, such as the host's sampling of the old texels.
     glMemoryBarrier(GL_SHADER_IMAGE_ACCESS_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
     glDispatchCompute(groups_x, groups_y, groups_z);
-    glMemoryBarrier(GL_ALL_BARRIER_BITS);
+    glMemoryBarrier(writes_image ? TEXTURE_BARRIERS : GL_ALL_BARRIER_BITS);
 }
 
 void txs_gl_delete_programs(struct txs_gl_queue *queue)

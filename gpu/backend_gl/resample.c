@@ -175,8 +175,8 @@ static enum txs_status run_blit(struct txs_gl_queue *queue, struct txs_gl_end to
     txs_gl_bind_texels(queue, from.storage);
     txs_gl_bind_output(queue, 0, to.storage, to.region->level);
     glUniform4uiv(BLIT_JOB_LOCATION, sizeof job / sizeof(GLuint[4]), (const GLuint *)&job);
-    txs_gl_dispatch(txs_div_up32(job.width_el, GROUP_WIDTH_EL), txs_div_up32(job.height_el, GROUP_HEIGHT_EL),
-                    1);
+    txs_gl_dispatch(true, txs_div_up32(job.width_el, GROUP_WIDTH_EL),
+                    txs_div_up32(job.height_el, GROUP_HEIGHT_EL), 1);
     return TXS_OK;
 }
 
@@ -201,7 +201,7 @@ enum txs_status txs_gl_run_resample(struct txs_gl_queue *queue, struct txs_gl_en
     TXS_TRY(bind_job(queue, resample, scaling));
     uint32_t groups =
         txs_div_up32(resample->width_el, GROUP_WIDTH_EL) * txs_div_up32(resample->height_el, GROUP_HEIGHT_EL);
-    txs_gl_dispatch(txs_min32(groups, MAX_GROUPS), txs_div_up32(groups, MAX_GROUPS), 1);
+    txs_gl_dispatch(to.storage, txs_min32(groups, MAX_GROUPS), txs_div_up32(groups, MAX_GROUPS), 1);
     return TXS_OK;
 }
 

@@ -34,7 +34,7 @@ static enum txs_status run(struct batch *batch)
         table[i][2] = (uint32_t)batch->pieces[i].size_B;
     }
     TXS_TRY(txs_gl_bind_table(queue, 2, table, batch->count * (uint32_t)sizeof table[0]));
-    txs_gl_dispatch(batch->count, 1, 1);
+    txs_gl_dispatch(false, batch->count, 1, 1);
     batch->count = 0;
     return TXS_OK;
 }

@@ -41,7 +41,7 @@ static enum txs_status run_idle(struct txs_gl_queue *queue, struct txs_gl_varian
     uint32_t flags = txs_gl_describe_shader(variant.shader)->flags;
     TXS_TRY(txs_gl_use_program(queue, variant));
     if (!(flags & TXS_GL_DRAWS) && !(flags & TXS_GL_IS_LARGE && queue->gl->limits.is_software))
-        txs_gl_dispatch(1, 1, 1);
+        txs_gl_dispatch(false, 1, 1, 1);
     return TXS_OK;
 }
 

@@ -67,7 +67,8 @@ static void bridge_layer_gap_locked(struct txs_flush *flush, const struct txs_sl
         txs_memory_bridge_locked(flush->context->memory, range);
 }
 
-static void mark_signalled_locked(struct txs_flush *flush, struct txs_slice *slice)
+// Returns whether the slice's pages need new protection.
+static bool mark_signalled_locked(struct txs_flush *flush, struct txs_slice *slice)
 {
     bool needed_flush = txs_handle_needs_flush(&slice->handle) && !slice->is_partly_served;
     bool has_unrecorded = slice->partial && slice->partial->unrecorded.count;
@@ -84,17 +85,22 @@ static void mark_signalled_locked(struct txs_flush *flush, struct txs_slice *sli
     if (slice->readback && slice->readback->gen < slice->handle.written.gen)
         txs_slice_set_readback_locked(flush, slice, NULL);
     // The pages of a target that nobody reads still trap from its last signal.
-    if (needed_flush || !txs_handle_is_modified(&slice->handle))
-        return;
-    struct txs_surface surface = txs_slice_surface(slice, txs_slice_rect(slice));
-    TXS_EACH_STRETCH (range, &surface)
+    return !needed_flush && txs_handle_is_modified(&slice->handle);
+}
+
+// The slices of a volume lie between each other, so they are protected together, from `first` to `last`.
+static void protect_slices_locked(struct txs_flush *flush, const struct txs_slice *first,
+                                  const struct txs_slice *last)
+{
+    TXS_EACH_MAPPED (range, &last->group->watch.extents,
+                     txs_range_hull(txs_slice_offsets(first), txs_slice_offsets(last)))
         txs_memory_update_locked(flush->context->memory, range);
-    bridge_padding_locked(flush, slice);
+    bridge_padding_locked(flush, last);
     // A gap between layers can be bridged once the slices on both sides trap, so each of the two tries.
-    const struct txs_group *group = slice->group;
-    bridge_layer_gap_locked(flush, slice);
-    if (!slice->level && slice->index && group->desc.layers > 1)
-        bridge_layer_gap_locked(flush, txs_group_slice(group, group->desc.levels - 1, slice->index - 1));
+    const struct txs_group *group = last->group;
+    bridge_layer_gap_locked(flush, last);
+    if (!last->level && last->index && group->desc.layers > 1)
+        bridge_layer_gap_locked(flush, txs_group_slice(group, group->desc.levels - 1, last->index - 1));
 }
 
 // Says whether a slice has pages that a signal must not protect, because the host holds them open or an
@@ -128,6 +134,13 @@ static enum txs_status flush_unsignalled(struct txs_flush *flush, bool takes_all
     return TXS_OK;
 }
 
+// Says whether the next slice that was written is the next one in the same blocks of a volume.
+static bool interleaves_with_next(const struct txs_slice *slice)
+{
+    return slice->next == slice + 1 && slice->next->group == slice->group &&
+           slice->next->index % (1U << slice->group->levels[slice->level].block_depth_log2);
+}
+
 static enum txs_status protect_writes_drops_lock(struct txs_flush *flush)
 {
     for (uint64_t checked = UINT64_MAX;
@@ -139,9 +152,16 @@ static enum txs_status protect_writes_drops_lock(struct txs_flush *flush)
         txs_lock(flush->context);
         TXS_TRY(status);
     }
+    const struct txs_slice *first = NULL;
     struct txs_slice *slice;
-    DL_FOREACH (flush->groups->unsignalled, slice)
-        mark_signalled_locked(flush, slice);
+    DL_FOREACH (flush->groups->unsignalled, slice) {
+        if (mark_signalled_locked(flush, slice) && !first)
+            first = slice;
+        if (first && !interleaves_with_next(slice)) {
+            protect_slices_locked(flush, first, slice);
+            first = NULL;
+        }
+    }
     flush->groups->unsignalled = NULL;
     flush->ownership->signal_gen = flush->ownership->clock;
     return txs_memory_commit_locked(flush->context->memory);

@@ -22,7 +22,7 @@
 #define STALE_FRAMES 30
 
 // The garbage collector looks at this many groups in a frame, and this share of all.
-#define COLLECTED_LEAST 256
+#define COLLECTED_LEAST 64
 #define COLLECTED_DIVISOR 64
 
 static uint64_t excess_overhead_B(const struct txs_finder *finder)
@@ -93,9 +93,6 @@ static struct txs_group *next_group(struct txs_finder *finder)
     struct txs_group *group = finder->all_groups;
     DL_DELETE(finder->all_groups, group);
     DL_APPEND(finder->all_groups, group);
-    // Each group in turn is several cache misses, which this overlaps.
-    for (size_t line_B = 0; line_B < sizeof *group; line_B += TXS_CACHE_LINE_B)
-        __builtin_prefetch((const char *)finder->all_groups + line_B);
     return group;
 }
 

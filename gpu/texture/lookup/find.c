@@ -88,11 +88,24 @@ static struct txs_view_desc host_view(const struct txs_view *view, const struct 
     return host;
 }
 
+// Headers spell out that a missing colour is zero and a missing alpha one, as they are without a swizzle.
+static bool needs_swizzle(const struct txs_view_desc *host)
+{
+    bool is_depth = txs_describe_format(host->format)->family == TXS_FAMILY_DEPTH_STENCIL;
+    for (uint32_t i = 0; i < TXS_LENGTH(host->swizzle); i++) {
+        bool is_default = !is_depth && !txs_has_component(host->format, i) &&
+                          host->swizzle[i] == (i == 3 ? TXS_SWIZZLE_ONE : TXS_SWIZZLE_ZERO);
+        if (host->swizzle[i] != TXS_SWIZZLE_IDENTITY && host->swizzle[i] != TXS_SWIZZLE_R + i && !is_default)
+            return true;
+    }
+    return false;
+}
+
 static bool is_whole_storage(const struct txs_view_desc *host, const struct txs_group *group)
 {
     return host->format == group->desc.format && host->target == group->desc.target &&
            host->level_count == group->desc.levels && host->layer_count == group->desc.layers &&
-           !host->flags && txs_is_zero(host->swizzle, sizeof host->swizzle);
+           !host->flags && !needs_swizzle(host);
 }
 
 static enum txs_status create_object(struct txs_finder *finder, struct txs_view *view,

@@ -60,7 +60,7 @@ static enum txs_status list_spans(struct txs_plan *plan)
 {
     struct txs_transfer *transfer = plan->transfer;
     plan->is_outline = false;
-    plan->owned.count = plan->sources.count = 0;
+    plan->owned.count = plan->sources.count = plan->in_memory.count = plan->in_buffers.count = 0;
     TXS_TRY(txs_surface_footprint(&plan->surface, &plan->footprint));
     txs_lock(transfer->context);
     enum txs_status status =
@@ -83,6 +83,41 @@ static enum txs_status list_spans(struct txs_plan *plan)
     return find_sources(plan);
 }
 
+static enum txs_status outline_intact_patch(struct txs_plan *plan)
+{
+    struct txs_patch patch;
+    struct txs_span first;
+    txs_lock(plan->transfer->context);
+    plan->is_outline = txs_find_intact_patch_locked(plan->transfer->groups, &plan->surface, &patch, &first);
+    if (plan->is_outline)
+        note_reader_locked(&first);
+    txs_unlock(plan->transfer->context);
+    if (!plan->is_outline)
+        return TXS_OK;
+    TXS_TRY(TXS_PUSH(&plan->owned, first));
+    return TXS_PUSH(&plan->sources, (struct txs_source){patch.slice, patch.rect, plan->owned.items, 1, NULL});
+}
+
+// A window with a little padding has many pieces, which need no look if guest memory has the whole of it.
+static enum txs_status outline_guest_memory(struct txs_plan *plan)
+{
+    struct txs_transfer *transfer = plan->transfer;
+    uint64_t size_B = txs_rect_size_B(plan->surface.rect);
+    if (plan->window.size_B == size_B || plan->window.size_B > 2 * size_B)
+        return TXS_OK;
+    struct txs_extent window = {plan->window.offset_B, txs_surface_address(&plan->surface),
+                                plan->window.size_B};
+    struct txs_span span;
+    txs_lock(transfer->context);
+    bool is_unowned =
+        window.address != TXS_UNMAPPED &&
+        !txs_ownership_find_locked(transfer->ownership, txs_extent_range(&window), false, &span);
+    txs_unlock(transfer->context);
+    TXS_TRY(is_unowned ? add_unowned(transfer, plan, window) : TXS_OK);
+    plan->is_outline = plan->in_memory.count;
+    return TXS_OK;
+}
+
 enum txs_status txs_plan_make(struct txs_transfer *transfer, const struct txs_surface *surface,
                               struct txs_plan *plan)
 {
@@ -91,17 +126,9 @@ enum txs_status txs_plan_make(struct txs_transfer *transfer, const struct txs_su
     // An observer wants to hear of every span.
     if (transfer->context->observer || !txs_uses(transfer->context, TXS_SHORTCUT_IMAGE_COPIES))
         return list_spans(plan);
-    struct txs_patch patch;
-    struct txs_span first;
-    txs_lock(transfer->context);
-    plan->is_outline = txs_find_intact_patch_locked(transfer->groups, surface, &patch, &first);
-    if (plan->is_outline)
-        note_reader_locked(&first);
-    txs_unlock(transfer->context);
-    if (!plan->is_outline)
-        return list_spans(plan);
-    TXS_TRY(TXS_PUSH(&plan->owned, first));
-    return TXS_PUSH(&plan->sources, (struct txs_source){patch.slice, patch.rect, plan->owned.items, 1, NULL});
+    TXS_TRY(outline_intact_patch(plan));
+    TXS_TRY(plan->is_outline ? TXS_OK : outline_guest_memory(plan));
+    return plan->is_outline ? TXS_OK : list_spans(plan);
 }
 
 enum txs_status txs_plan_itemize(struct txs_plan *plan)

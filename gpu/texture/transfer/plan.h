@@ -31,8 +31,8 @@ struct txs_plan {
     struct txs_transfer *transfer;
     struct txs_surface surface;
     struct txs_window window;
-    // One intact slice has all the bytes. Until txs_plan_itemize, the footprint is empty, and the only span
-    // is that of the first byte.
+    // Guest memory, or one intact slice, has all the bytes. Until txs_plan_itemize, the footprint is empty,
+    // and the only span is the whole window or the slice's first byte.
     bool is_outline;
     struct txs_extents footprint;
     struct txs_extents in_memory; // These include the holes.
