@@ -98,6 +98,17 @@ static uint32_t draw_with_array(const struct txs_texture_desc *target)
     return changed_count;
 }
 
+SCENE(arrays, an_element_may_be_rewritten_in_every_frame)
+{
+    open_array();
+    for (uint32_t frame = 0; frame < 8; frame++) {
+        guest_writes(span(TEXTURE(7)));
+        draw_with_array(NULL);
+        RUN(REF_FRAME);
+    }
+    cr_assert_eq(txs_memory_trap(rig.guest.memory, span(TEXTURE(7)).address), TXS_TRAP_NONE);
+}
+
 SCENE(arrays, a_draw_looks_only_at_what_has_changed)
 {
     open_array();

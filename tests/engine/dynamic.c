@@ -52,6 +52,18 @@ SCENE_EVERYWHERE(dynamic, a_store_between_two_draws_of_a_frame_shows)
     sample(VIDEO);
 }
 
+SCENE(dynamic, a_decoder_may_hold_its_plane_open)
+{
+    ASSERT_OK(txs_memory_begin_access(rig.guest.memory, span(VIDEO), TXS_ACCESS_WRITE));
+    for (uint32_t frame = 0; frame < 8; frame++) {
+        ref_fill(rig.guest.bytes, span(VIDEO).size_B, frame + 1);
+        ref_fill(rig.model.memory.bytes, span(VIDEO).size_B, frame + 1);
+        sample(VIDEO);
+        end_frame();
+    }
+    ASSERT_OK(txs_memory_end_access(rig.guest.memory, span(VIDEO), TXS_ACCESS_WRITE));
+}
+
 SCENE(dynamic, a_pool_entry_sees_each_frame)
 {
     set_pool();

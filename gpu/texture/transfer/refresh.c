@@ -184,6 +184,8 @@ static enum txs_status reload_unwatched(struct txs_transfer *transfer, const str
     TXS_EACH (slice, slices)
         (*slice)->current_gen = 0;
     txs_lock(transfer->context);
+    // A held page counts as written one tick ahead, and the views are about to be current up to that.
+    txs_ownership_tick_locked(transfer->ownership);
     group->loaded_gen = txs_ownership_tick_locked(transfer->ownership);
     txs_group_invalidate_views_locked(transfer->groups, group);
     txs_unlock(transfer->context);
