@@ -16,6 +16,7 @@ static bool protect(void *user, const struct txs_protection *requests, uint32_t 
 {
     struct guest *guest = user;
     pthread_mutex_lock(&guest->lock);
+    guest->request_count += count;
     for (uint32_t i = 0; i < count; i++) {
         struct txs_range range = requests[i].range;
         bool valid =

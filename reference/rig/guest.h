@@ -20,6 +20,7 @@ struct guest {
     // the two are atomic, as in an MMU.
     pthread_mutex_t lock;
     uint8_t *traps;
+    uint32_t request_count; // The library has asked for so many changes to it.
     bool is_alone; // No other thread closes pages, so one that is opened must stay open for the access.
 };
 
