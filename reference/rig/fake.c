@@ -56,7 +56,7 @@ static void release(struct fake_object *object)
 {
     while (object && --object->references == 0) {
         struct fake_object *storage = object->own == object ? NULL : object->own;
-        free(object->stored_at);
+        free(object->stores);
         free(object->bytes);
         free(object);
         object = storage;
@@ -82,7 +82,7 @@ static enum txs_status create_storage(struct fake *fake, struct fake_work *work)
     struct fake_object *object =
         new_object(fake, CALL_CREATE_STORAGE, fake_level_offset_B(desc, desc->levels));
     object->own = object;
-    object->stored_at = ref_alloc((size_t)desc->levels * desc->slices * sizeof *object->stored_at);
+    object->stores = ref_alloc((size_t)desc->levels * desc->slices * sizeof *object->stores);
     object->storage = *desc;
     object->traits = traits;
     object->view =

@@ -151,9 +151,9 @@ static void move_place(enum direction direction, struct rows rows, const struct 
     }
 }
 
-static uint64_t *stored_at(const struct fake_object *storage, uint32_t level, uint32_t slice)
+static struct fake_store *latest_store(const struct fake_object *storage, uint32_t level, uint32_t slice)
 {
-    return &storage->stored_at[level * storage->storage.slices + slice];
+    return &storage->stores[level * storage->storage.slices + slice];
 }
 
 // Until a barrier has run, what an image store wrote cannot be relied on.
@@ -161,9 +161,23 @@ static bool lacks_barrier(const struct fake_device *device, const struct fake_ob
                           const struct txs_region *region)
 {
     for (uint32_t i = 0; i < region->slice_count; i++)
-        if (*stored_at(storage, region->level, region->slice + i) > device->barriers)
+        if (latest_store(storage, region->level, region->slice + i)->barrier > device->barriers)
             return true;
     return false;
+}
+
+// Puts junk where a store has written, in the rows of one slice of a region. The other texels are sound, and
+// a guest may flush them at any time.
+static void spoil(struct rows rows, const struct txs_region *region, const struct fake_store *store)
+{
+    const struct txs_region *stored = &store->region;
+    size_t el_B = rows.width_B / region->width_el;
+    uint32_t left_el = REF_MAX(region->x_el, stored->x_el);
+    uint32_t right_el = REF_MIN(region->x_el + region->width_el, stored->x_el + stored->width_el);
+    uint32_t bottom_el = REF_MIN(region->y_el + region->height_el, stored->y_el + stored->height_el);
+    for (uint32_t y_el = REF_MAX(region->y_el, stored->y_el); y_el < bottom_el && left_el < right_el; y_el++)
+        ref_fill(rows.bytes + (size_t)(y_el - region->y_el) * rows.width_B + (left_el - region->x_el) * el_B,
+                 (right_el - left_el) * el_B, store->barrier + y_el);
 }
 
 static void transfer(const struct fake_device *device, const struct fake_work *work)
@@ -178,9 +192,11 @@ static void transfer(const struct fake_device *device, const struct fake_work *w
         move_region(INTO_ROWS, rows, work->from, &command->from.region);
     const struct txs_region *from = &command->from.region;
     size_t slice_B = (size_t)rows.width_B * from->height_el;
-    for (uint32_t i = 0; i < from->slice_count; i++)
-        if (*stored_at(work->from, from->level, from->slice + i) > device->barriers)
-            ref_fill(rows.bytes + i * slice_B, slice_B, device->barriers);
+    for (uint32_t i = 0; i < from->slice_count; i++) {
+        const struct fake_store *store = latest_store(work->from, from->level, from->slice + i);
+        if (store->barrier > device->barriers)
+            spoil((struct rows){rows.bytes + i * slice_B, rows.width_B, from->height_el}, from, store);
+    }
     if (command->call == CALL_DOWNLOAD)
         move_place(OUT_OF_ROWS, rows, work->to, &command->to.place);
     else
@@ -244,7 +260,8 @@ static void shade(const struct fake_device *device, const struct fake_object *vi
 {
     struct txs_region region = fake_job_region(view, job);
     if (job->shading == SHADING_STORE)
-        *stored_at(view->own, region.level, region.slice) = device->barriers + 1;
+        *latest_store(view->own, region.level, region.slice) =
+            (struct fake_store){device->barriers + 1, region};
     if (job->shading != SHADING_SAMPLE) {
         move_region(OUT_OF_ROWS, (struct rows){job->rows, job->rect.width_B, job->rect.height_el}, view->own,
                     &region);

@@ -4,15 +4,21 @@
 
 #include "fake.h"
 
+// An image store into one slice.
+struct fake_store {
+    uint64_t barrier; // The number of the barrier that it needs. They count from 1.
+    struct txs_region region;
+};
+
 struct fake_object {
     enum call made_by;
     uint64_t serial;
-    bool exists;             // The command that creates it has run.
-    bool has_notice;         // A clear has come, as TXS_STORAGE_WANTS_NOTICE asks.
-    uint32_t worker_uses;    // Downloads that have not landed.
-    uint64_t *stored_at;     // For each slice, how many barriers had run at its latest image store, plus one.
-    struct fake_object *own; // The storage of a view, or the storage itself.
-    uint32_t references;     // The ID, views, and queued commands.
+    bool exists;               // The command that creates it has run.
+    bool has_notice;           // A clear has come, as TXS_STORAGE_WANTS_NOTICE asks.
+    uint32_t worker_uses;      // Downloads that have not landed.
+    struct fake_store *stores; // The latest for each slice.
+    struct fake_object *own;   // The storage of a view, or the storage itself.
+    uint32_t references;       // The ID, views, and queued commands.
     struct txs_storage_desc storage;
     struct txs_storage_traits traits;
     struct txs_view_desc view;

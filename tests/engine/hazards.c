@@ -175,3 +175,15 @@ static void move_a_wide_volume(void)
 SCENE_AGAIN(hazards, a_slice_is_moved_in_parts, move_a_wide_volume, .memory_B = 20 * TXS_MIB)
 SCENE_AGAIN(hazards, also_on_the_device_with_large_pages, move_a_wide_volume, .memory_B = 20 * TXS_MIB,
             .page_size_B = 65536, .fake.device_route = true)
+
+SCENE(hazards, a_guest_may_read_beside_an_image_store_that_has_had_no_barrier, .one_context = true,
+      .guest_thread = true)
+{
+    const struct txs_texture_desc image = rgba8(0, 32, 32);
+    draw(image);
+    signal_guest();
+    draw_to((struct ref_output){
+        {image, .layer_count = 1, .rect = {16, 4, 8, 8}}, .rect = {64, 4, 32, 8}, .is_image = true});
+    guest_reads(bytes_at(0, 4));
+    check_all_memory();
+}
