@@ -15,8 +15,10 @@ enum {
     POOL_ENTRIES = 4,
     PAGE_B = TXS_GUEST_PAGE_B,
     STAGES = 4,
-    MAX_STEPS = 100,        // With the set-up.
-    MOST_EPISODE_STEPS = 8, // The most steps that one choice adds.
+    MAX_STEPS = 100,       // With the set-up.
+    VIDEO_LEAD_FRAMES = 4, // Enough for a cache to see a habit.
+    MOST_VIDEO_FRAMES = 7,
+    MOST_EPISODE_STEPS = 6 * MOST_VIDEO_FRAMES, // The most steps that one choice adds.
     CLOSING_STEPS = 2,
     LONG_IDLE_FRAMES = 40, // Long enough for a cache to let go of things.
 };
@@ -29,6 +31,7 @@ struct generator {
     bool reads_all;       // Every draw reads every slice of its textures.
     struct ref_draw draw; // The latest, which the next one mostly repeats.
     struct ref_step last_store;
+    uint32_t limits[REF_OP_COUNT]; // The running sum of the weights of the kinds of step.
 };
 
 // A slice of one of the textures.
@@ -485,6 +488,44 @@ static const struct {
     [REF_FLUSH_ALL] = {add_plain, 1},
 };
 
+static enum ref_op any_op(struct generator *g)
+{
+    enum ref_op op = 0;
+    for (uint32_t pick = ref_below(&g->random, g->limits[REF_OP_COUNT - 1]); pick >= g->limits[op];)
+        op++;
+    return op;
+}
+
+// One frame of a video. Once that is under way, more comes in between, and a store may change only a part.
+static void add_video_frame(struct generator *g, struct txs_texture_desc video, bool is_under_way)
+{
+    uint64_t start = (video.address - REF_BASE) % g->arena_B;
+    struct ref_step *store = add(g, REF_GUEST_WRITE);
+    store->range = (struct txs_range){start, REF_MIN(ref_texture_size_B(&video), g->arena_B - start)};
+    store->manner = any_manner(g);
+    if (is_under_way && ref_one_in(&g->random, 3))
+        store->range = range_near(g, any_level_of(g, video));
+    bool samples_first = ref_one_in(&g->random, 2);
+    if (samples_first)
+        add_sampling(g, video);
+    if (ref_one_in(&g->random, is_under_way ? 2 : 8)) {
+        enum ref_op op = any_op(g);
+        kinds[op].add(g, op);
+    }
+    if (!samples_first)
+        add_sampling(g, video);
+    add(g, REF_FRAME);
+}
+
+// The life of a video: the guest rewrites a texture and samples it, in several frames in a row.
+static void add_video_episode(struct generator *g)
+{
+    struct txs_texture_desc video = any_desc(g);
+    uint32_t frames = ref_between(&g->random, VIDEO_LEAD_FRAMES + 1, MOST_VIDEO_FRAMES);
+    for (uint32_t frame = 0; frame < frames; frame++)
+        add_video_frame(g, video, frame >= VIDEO_LEAD_FRAMES);
+}
+
 static void set_up(struct generator *g, uint32_t scale)
 {
     // The textures crowd around a multiple of 64 KiB, since the cache keeps its books in chunks of that size.
@@ -521,15 +562,18 @@ struct ref_program ref_generate_at(uint64_t seed, struct ref_size size)
     set_up(&g, size.scale);
 
     // Each program lacks some kinds of step, since any one kind may clear away the state that a fault needs.
-    uint32_t limits[REF_OP_COUNT], total = 0, first_step = g.program.count;
+    uint32_t total = 0, first_step = g.program.count;
     for (enum ref_op op = 0; op < REF_OP_COUNT; op++)
-        limits[op] = total += op == REF_DRAW || !ref_one_in(&g.random, 3) ? kinds[op].weight : 0;
+        g.limits[op] = total += op == REF_DRAW || !ref_one_in(&g.random, 3) ? kinds[op].weight : 0;
     uint32_t count =
         first_step + (size.is_short ? ref_between(&g.random, 6, 18) : ref_between(&g.random, 20, 84));
+    // A video comes first, while nothing has drawn to its texture. It would fill a short program, so few have
+    // one.
+    uint64_t video_random = ~seed;
+    if (ref_one_in(&video_random, size.is_short ? 32 : 8))
+        add_video_episode(&g);
     while (g.program.count < count) {
-        enum ref_op op = 0;
-        for (uint32_t pick = ref_below(&g.random, total); pick >= limits[op];)
-            op++;
+        enum ref_op op = any_op(&g);
         // Episodes come mostly at the start, while the chain's storage is fresh.
         if (g.family.has_chain && ref_below(&g.random, 24) < (g.program.count == first_step ? 18U : 1U))
             add_chain_episode(&g);

@@ -25,6 +25,7 @@ static void disable_shortcuts(struct soak *soak, uint64_t *random)
         {TXS_SHORTCUT_PARTIAL, "--disable=partial"},
         {TXS_SHORTCUT_HASH | TXS_SHORTCUT_PREFETCH, "--disable=hash,prefetch"},
         {TXS_SHORTCUT_BATCHES | TXS_SHORTCUT_CACHED_BINDINGS, "--disable=batches,cached-bindings"},
+        {TXS_SHORTCUT_DYNAMIC_TEXTURES, "--disable=dynamic-textures"},
         {TXS_SHORTCUT_ALL, "--no-shortcuts"},
     };
     uint32_t choice = ref_below(random, REF_LENGTH(choices));
