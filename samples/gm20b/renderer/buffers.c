@@ -9,6 +9,8 @@
 // while it is not watched, and each use uploads just the bytes that it needs.
 #define STREAMING_FRAMES 64U
 
+#define STAGING_B (4U << 20)
+
 struct buffer {
     struct txs_range range; // Backing addresses, like all ranges here that are not a caller's.
     GLuint name;            // Zero until its first use.
@@ -54,6 +56,25 @@ static void add_shader_write(struct txs_range range)
         shader_writes = g_slist_prepend(shader_writes, g_memdup2(&range, sizeof range));
 }
 
+// NVIDIA's driver may move a buffer that the CPU reads into system memory, where shaders' atomic operations
+// have to cross the bus. So the CPU reads only a copy.
+static void download(struct txs_range range)
+{
+    static GLuint staging;
+    if (!staging) {
+        glCreateBuffers(1, &staging);
+        glNamedBufferStorage(staging, STAGING_B, NULL, GL_MAP_READ_BIT | GL_CLIENT_STORAGE_BIT);
+    }
+    const struct buffer *buffer = buffer_at(range.address);
+    for (uint64_t address = range.address; address < end_of(range); address += STAGING_B) {
+        GLsizeiptr size_B = (GLsizeiptr)MIN(end_of(range) - address, STAGING_B);
+        glCopyNamedBufferSubData(buffer->name, staging, (GLintptr)(address - buffer->range.address), 0,
+                                 size_B);
+        glGetNamedBufferSubData(staging, 0, size_B, gpu.view + address);
+    }
+    counts[COUNT_BUFFER_WRITTEN_BACK_B] += range.size_B;
+}
+
 // Takes a range out of the shaders' writes, and either gives its bytes to guest memory or drops them.
 static void take_shader_writes(struct txs_range range, bool writes_back)
 {
@@ -66,12 +87,8 @@ static void take_shader_writes(struct txs_range range, bool writes_back)
         }
         add_shader_write(range_between(written->address, taken.address));
         add_shader_write(range_between(end_of(taken), end_of(*written)));
-        if (writes_back) {
-            const struct buffer *buffer = buffer_at(taken.address);
-            glGetNamedBufferSubData(buffer->name, (GLintptr)(taken.address - buffer->range.address),
-                                    (GLsizeiptr)taken.size_B, gpu.view + taken.address);
-            counts[COUNT_BUFFER_WRITTEN_BACK_B] += taken.size_B;
-        }
+        if (writes_back)
+            download(taken);
     }
 }
 
