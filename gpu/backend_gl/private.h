@@ -111,6 +111,9 @@ struct txs_gl_storage {
     bool is_placed; // This and the next are for placement.c.
     bool was_attached;
     GLuint texel_buffer; // Only a buffer texture has one.
+    GLuint framebuffer;  // It is made for the backend's first clear or draw, and holds this slice.
+    uint32_t attached_level;
+    uint32_t attached_slice;
 };
 
 enum txs_gl_object_kind {
@@ -201,6 +204,7 @@ struct txs_gl_queue {
     struct txs_gl *gl;
     GLenum error;              // The most serious error during this command.
     bool host_modes_suspended; // This command has called txs_gl_suspend_host_modes.
+    bool has_set_unpack;       // This command has set the unpack parameters.
     bool has_bound_storage;    // A buffer was bound as shader storage since the last pixel transfer.
     uint32_t changed_state;    // enum txs_gl_state
     // Each shader has a list of programs. Uniforms live in programs, so queues do not share them.
@@ -216,7 +220,7 @@ struct txs_gl_queue {
     GLuint srgb_steps; // A buffer with txs_srgb_steps.
     GLuint query;      // Never run; it only serves to end the host's conditional rendering.
     struct txs_gl_decoding decoding;
-    GLuint framebuffer;
+    GLuint framebuffer;       // It serves txs_gl_touch_as_attachment.
     GLuint blank_framebuffer; // It has no attachments.
     GLuint vertex_array;
     uint32_t open_commands;
@@ -540,7 +544,7 @@ void txs_gl_bind_output(struct txs_gl_queue *queue, GLuint unit, struct txs_gl_s
 // Writes host bits into a region by drawing: the only way into a multisampled texture.
 enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                             const struct txs_region *to, const struct txs_gl_place *from);
-// Attaches a slice to the queue's draw framebuffer, scissors it to the region, and sets the state that clears
+// Binds a draw framebuffer with a slice, scissors it to the region, and sets the state that clears
 // obey.
 void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                    const struct txs_region *region);
@@ -548,7 +552,6 @@ void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
 void txs_gl_set_draw_state(struct txs_gl_queue *queue);
 // Makes the driver check the storage as an attachment. It changes no state of the context.
 void txs_gl_touch_as_attachment(struct txs_gl_queue *queue, const struct txs_gl_storage *storage);
-void txs_gl_detach(const struct txs_gl_queue *queue, const struct txs_gl_storage *storage);
 
 // transfer.c, copy.c, clear.c, spans.c
 

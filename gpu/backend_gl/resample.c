@@ -125,7 +125,8 @@ static enum txs_status use_kernel(struct txs_gl_queue *queue, struct txs_gl_end 
 static bool is_plain_blit(const struct txs_gl *gl, struct txs_gl_end to, struct txs_gl_end from,
                           const struct txs_resample *resample, const struct txs_gl_scaling *scaling)
 {
-    return gl->routes[TXS_GL_WARM_SHADERS] && !scales(scaling) && !txs_resample_operates(resample) &&
+    return gl->routes[TXS_GL_WARM_SHADERS] && to.region && from.region && !scales(scaling) &&
+           !txs_resample_operates(resample) &&
            txs_gl_joins(TXS_GL_BLIT, txs_gl_shape_of(from.storage), txs_gl_shape_of(to.storage));
 }
 

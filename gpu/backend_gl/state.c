@@ -39,7 +39,7 @@ struct txs_gl_queue *txs_gl_begin(struct txs_gl *gl, enum txs_queue which)
     struct txs_gl_queue *queue = &gl->queues[which];
     txs_gl_collect_errors(queue);
     forget_errors(queue);
-    queue->host_modes_suspended = false;
+    queue->host_modes_suspended = queue->has_set_unpack = false;
     return queue;
 }
 
@@ -65,7 +65,8 @@ struct pixel_store {
     GLenum zeroed[7];
 };
 
-static void set_pixel_store(struct txs_gl_queue *queue, const struct pixel_store *store, GLuint buffer)
+static void set_pixel_store(struct txs_gl_queue *queue, const struct pixel_store *store, GLuint buffer,
+                            bool is_set)
 {
     // Mesa transfers some formats by drawing, which the host's modes would affect. Other drivers do not, and
     // on NVIDIA the calls would slow a small transfer by half.
@@ -78,6 +79,8 @@ static void set_pixel_store(struct txs_gl_queue *queue, const struct pixel_store
         queue->has_bound_storage = false;
     }
     glBindBuffer(store->binding, buffer);
+    if (is_set)
+        return;
     glPixelStorei(store->alignment, 1);
     for (size_t i = 0; i < TXS_LENGTH(store->zeroed); i++)
         glPixelStorei(store->zeroed[i], 0);
@@ -92,7 +95,8 @@ void txs_gl_set_unpack(struct txs_gl_queue *queue, GLuint buffer)
         {GL_UNPACK_ROW_LENGTH, GL_UNPACK_IMAGE_HEIGHT, GL_UNPACK_SKIP_PIXELS, GL_UNPACK_SKIP_ROWS,
          GL_UNPACK_SKIP_IMAGES, GL_UNPACK_SWAP_BYTES, GL_UNPACK_COMPRESSED_BLOCK_SIZE},
     };
-    set_pixel_store(queue, &unpack, buffer);
+    set_pixel_store(queue, &unpack, buffer, queue->has_set_unpack);
+    queue->has_set_unpack = true;
 }
 
 void txs_gl_set_pack(struct txs_gl_queue *queue, GLuint buffer)
@@ -103,7 +107,7 @@ void txs_gl_set_pack(struct txs_gl_queue *queue, GLuint buffer)
         {GL_PACK_ROW_LENGTH, GL_PACK_IMAGE_HEIGHT, GL_PACK_SKIP_PIXELS, GL_PACK_SKIP_ROWS,
          GL_PACK_SKIP_IMAGES, GL_PACK_SWAP_BYTES, GL_PACK_COMPRESSED_BLOCK_SIZE},
     };
-    set_pixel_store(queue, &pack, buffer);
+    set_pixel_store(queue, &pack, buffer, false);
 }
 
 // GL cannot be asked whether conditional rendering is active, but beginning it fails if it is. Testing that

@@ -92,7 +92,7 @@ static enum txs_status write_back_drops_lock(struct txs_flush *flush, struct txs
 static enum txs_status flush_followers_drops_lock(struct txs_flush *flush, struct txs_group *group,
                                                   bool reading)
 {
-    uint64_t done_B = 0;
+    uint64_t limit_B = txs_counter(flush->context, TXS_COUNT_WRITTEN_BACK_B) + LEAST_WIDE_FLUSH_B;
     for (struct txs_slice *slice = group->slices;
          slice < group->slices + group->slice_count && group->readbacks; slice++) {
         struct txs_readback *readback = slice->readback;
@@ -100,7 +100,7 @@ static enum txs_status flush_followers_drops_lock(struct txs_flush *flush, struc
             !txs_readback_serves(readback, slice->handle.signalled.gen, txs_slice_rect(slice)) ||
             readback->number > flush->context->timeline.passed)
             continue;
-        if ((done_B += txs_rect_size_B(readback->rect)) > LEAST_WIDE_FLUSH_B)
+        if (txs_counter(flush->context, TXS_COUNT_WRITTEN_BACK_B) + txs_rect_size_B(readback->rect) > limit_B)
             break;
         readback->references++;
         TXS_TRY(write_back_drops_lock(flush, slice, readback, reading));

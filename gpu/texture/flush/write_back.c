@@ -147,14 +147,17 @@ static bool go_whole_locked(const struct txs_slice *first, uint32_t count,
 uint32_t txs_write_back_widen_locked(struct txs_slice **first, const struct txs_readback *readback,
                                      uint64_t gen, uint64_t most_B)
 {
-    const struct txs_slice *end = readback->first + readback->slice_count;
-    uint64_t most = go_whole_locked(*first, 1, readback, gen) ? most_B / txs_rect_size_B(readback->rect) : 1;
-    uint32_t count = 1;
-    while (count < most && *first + count < end && go_whole_locked(*first + count, 1, readback, gen))
-        count++;
-    for (; count<most && * first> readback->first && go_whole_locked(*first - 1, 1, readback, gen); count++)
-        (*first)--;
-    return count;
+    struct txs_slice *begin = *first;
+    struct txs_slice *end = begin + 1;
+    int64_t most =
+        go_whole_locked(begin, 1, readback, gen) ? (int64_t)(most_B / txs_rect_size_B(readback->rect)) : 1;
+    while (end - begin < most && end != readback->first + readback->slice_count &&
+           go_whole_locked(end, 1, readback, gen))
+        end++;
+    while (end - begin < most && begin != readback->first && go_whole_locked(begin - 1, 1, readback, gen))
+        begin--;
+    *first = begin;
+    return (uint32_t)(end - begin);
 }
 
 // Returns the offsets in their group from the first byte of some slices to the last.

@@ -41,6 +41,8 @@ static bool continues_upload(const struct batch *batch, uint32_t index)
 static uint32_t first_row(const struct batch *batch, uint32_t index, uint32_t share)
 {
     const struct txs_plane *plane = txs_slice_plane(batch->slices[index]);
+    if (!share || share == batch->share_count)
+        return share ? plane->height_el : 0;
     uint64_t before_B =
         txs_range_between(batch->offsets_B[index], batch->size_B * share / batch->share_count).size_B;
     return (uint32_t)txs_min64(txs_round_up(before_B / plane->width_B, TXS_GOB_HEIGHT_EL), plane->height_el);

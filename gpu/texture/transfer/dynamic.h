@@ -11,5 +11,6 @@ bool txs_reload_is_dynamic(const struct txs_context *context, const struct txs_s
 // Notes that a reload has not had to upload all that it looked at.
 static inline void txs_note_partial_reload(struct txs_group *group)
 {
-    group->rewritten_frames = group->rewritten_frames < 0 ? group->rewritten_frames : 0;
+    if (group->rewritten_frames > 0)
+        group->rewritten_frames = 0;
 }

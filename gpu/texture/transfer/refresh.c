@@ -147,10 +147,21 @@ static enum txs_status load_modified(struct txs_transfer *transfer, struct txs_s
     return status == TXS_OK ? fenced : status;
 }
 
+static void note_change(struct txs_group *group)
+{
+    group->aspect_versions[0]++;
+    group->aspect_versions[1]++;
+}
+
 // A slice that must be loaded whole is only added to `whole`, so that it can join a batch.
 static enum txs_status reload(struct txs_transfer *transfer, struct txs_slice *slice,
                               struct txs_slices *whole)
 {
+    // A first load is whole, and leaves nothing to compare or to keep.
+    if (!slice->group->loaded_gen && slice->group->scale <= TXS_SCALE_ONE) {
+        note_change(slice->group);
+        return TXS_PUSH(whole, slice);
+    }
     TXS_SCOPED struct txs_rects stale = {0};
     TXS_SCOPED struct txs_rects changed = {0};
     TXS_TRY(find_stale(transfer, slice, &stale));
@@ -158,8 +169,7 @@ static enum txs_status reload(struct txs_transfer *transfer, struct txs_slice *s
         TXS_TRY(txs_hashes_filter(transfer, slice, *rect, &changed));
     if (!changed.count)
         return TXS_OK;
-    slice->group->aspect_versions[0]++;
-    slice->group->aspect_versions[1]++;
+    note_change(slice->group);
     if (slice->handle.written.gen)
         return load_modified(transfer, slice, &changed);
     if (txs_rect_contains(changed.items[0], txs_slice_rect(slice)) && slice->group->scale <= TXS_SCALE_ONE)
@@ -170,6 +180,7 @@ static enum txs_status reload(struct txs_transfer *transfer, struct txs_slice *s
 static enum txs_status reload_each(struct txs_transfer *transfer, const struct txs_slices *slices)
 {
     TXS_SCOPED struct txs_slices whole = {0};
+    TXS_TRY(TXS_RESERVE(&whole, slices->count));
     TXS_EACH (slice, slices)
         TXS_TRY(reload(transfer, *slice, &whole));
     if (whole.count < slices->count)
@@ -225,6 +236,7 @@ static enum txs_status list_older(const struct txs_subresource *range, uint64_t 
 {
     TXS_EACH_SLICE (slice, range) {
         if (slice->current_gen < gen && !slice->is_listed) {
+            TXS_TRY(TXS_RESERVE(slices, range->level_count));
             TXS_TRY(TXS_PUSH(slices, slice));
             slice->is_listed = true;
         }
