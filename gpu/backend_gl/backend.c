@@ -1,7 +1,11 @@
 // Creates the backend and fills its table. The commands here look up their objects, and leave the work to
 // other files.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
 #include "gpu/backend_gl/levels.h"
+#include "gpu/backend_gl/resample.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 // Binds textures, samplers and images for the host, and puts a whole draw together.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
 
 // The backend's own commands use these. docs/opengl.md lists them.
 #define OWN_UNITS 2U

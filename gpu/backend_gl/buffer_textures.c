@@ -1,5 +1,5 @@
 // A buffer texture keeps the guest's bytes as they are, in a buffer of its own.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/storages.h"
 
 void txs_gl_make_buffer_texture(struct txs_gl_storage *storage)
 {

@@ -1,5 +1,7 @@
 // Clears texels to exact bits, with or without a mask.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 #include <string.h>
 

@@ -1,5 +1,7 @@
 // Copies between storages: by a compute shader, by glCopyImageSubData, or else through a buffer.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 // On NVIDIA an image copy starts three times as fast as a kernel, and runs twenty times as slowly.
 #define SMALL_COPY_B (128 * TXS_KIB)

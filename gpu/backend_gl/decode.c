@@ -2,6 +2,9 @@
 // which OpenGL 4.5 has in 2D at least, by sampling a temporary texture. On request recompress.c takes
 // ASTC instead.
 #include "gpu/backend_gl/decode.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 #include "shims/astc_codec.h"
 

@@ -1,5 +1,7 @@
 // Tries the decoders on tiny textures at start-up. Drivers may put off compiling a kernel until it runs.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
+#include "gpu/backend_gl/storages.h"
 
 #include <string.h>
 

@@ -1,6 +1,8 @@
 // Uploads by drawing, for what a compute shader cannot store: samples, depth, stencil and packed 16-bit
 // colours.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 // The locations of write.frag's uniforms.
 enum location {

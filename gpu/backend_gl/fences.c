@@ -1,5 +1,5 @@
 // Numbered fences on the main queue, which either queue may wait for.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
 
 #include <string.h>
 

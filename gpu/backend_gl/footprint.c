@@ -2,7 +2,7 @@
 //
 // The rules for a GPU are those that NVIDIA's driver (580) shows through GL_NVX_gpu_memory_info. The rules
 // for a software renderer are llvmpipe's.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/storages.h"
 
 #define ROW_ALIGNMENT_B 64
 #define SOFTWARE_TILE_ROWS 4

@@ -1,6 +1,6 @@
 // Which host format holds each guest format, and what follows from that for a storage.
 #include "gpu/backend_gl/decode.h"
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/storages.h"
 
 // The classes of table 8.22 in the OpenGL 4.5 specification, and those of EXT_texture_compression_s3tc.
 enum view_class {

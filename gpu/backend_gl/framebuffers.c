@@ -1,5 +1,5 @@
 // Keeps a framebuffer for each set of targets that the host has lately drawn to.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
 #include "support/table.h"
 
 // A frame of a large game uses a few hundred.

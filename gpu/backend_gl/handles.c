@@ -2,7 +2,8 @@
 //
 // A handle freezes the parameters of its texture and its sampler. The backend sets those only when it creates
 // an object, and the core makes a new sampler whenever a description changes.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
 #include "support/table.h"
 
 // GL frees a handle only with its objects, so this bounds what a guest can make of a few of them.

@@ -1,5 +1,6 @@
 // Runs the compute kernels that move and convert a rectangle of elements.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 // These numbers must match the shaders.
 #define GROUP_WIDTH 32

@@ -1,5 +1,6 @@
 // Names GL's objects for debuggers such as RenderDoc and apitrace.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
 
 #include <texsync/scale.h>
 

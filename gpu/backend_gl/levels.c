@@ -1,4 +1,6 @@
 #include "gpu/backend_gl/levels.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 // Pixel transfers are quicker for less than this in all, and for a part of more than that.
 #define LEAST_TOTAL_B (16 * TXS_KIB)

@@ -1,5 +1,6 @@
 // Keeps the table from the core's IDs to GL's objects, and creates buffers.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
 
 // Shaders address buffers by words, so each of ours ends on a whole one.
 #define BUFFER_GRAIN_B 16

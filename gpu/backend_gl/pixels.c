@@ -1,5 +1,7 @@
 // Moves texels by GL's own calls: pixel transfers and image copies.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 #include <limits.h>
 

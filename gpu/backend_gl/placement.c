@@ -6,8 +6,10 @@
 // - A texture's first use as an attachment moves it. Until the main context has flushed that, the worker
 // reads zeros. So it is attached once before the host writes it (TXS_GL_TARGET_FIRST), which cures the first
 // fault too. That takes longer than a small texture's whole load, so it waits for the core's notice.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 bool txs_gl_is_unplaced(const struct txs_gl *gl, const struct txs_gl_storage *storage)
 {

@@ -1,5 +1,6 @@
 // Decides each route from trials. Those at start-up compile no shader unless TXS_GL_WARM_SHADERS is on or the
 // host asks for recompression, so that they take milliseconds on a software renderer.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
 #include "gpu/backend_gl/trials.h"
 

@@ -3,7 +3,8 @@
 // OpenGL cannot pause a query, and beginning one again sets it to zero. So a query that is running is ended
 // and read, and afterwards begun again and brought back to its count by draws that write nothing. A host that
 // can add up several queries spares the wait for that count by pausing them itself.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/transfers.h"
 
 // A query may have run for hours, and counting to that again would take as long as a frame. These are more
 // than a guest that looks at its results ever has.

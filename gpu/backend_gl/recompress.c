@@ -1,5 +1,7 @@
 // Holds ASTC as BC7. No shader can write a compressed texture, so the kernel's blocks pass through a buffer.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
+#include "gpu/backend_gl/transfers.h"
 
 #define BLOCK_PX 4
 #define BLOCK_B 16

@@ -1,5 +1,8 @@
 // Runs the resampling kernel, between planes in buffers or straight between textures.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/resample.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 #include "gpu/engines/kernel.h"
 
 #define GROUP_WIDTH_EL 32U

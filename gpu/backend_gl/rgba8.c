@@ -1,5 +1,7 @@
 // Makes compressed texels viewable. They go through the decoders, into a texture that lives for one call.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
+#include "gpu/backend_gl/storages.h"
 
 #include <texsync/debug.h>
 

@@ -1,5 +1,5 @@
 // Names the routes, so that a host can force them and list them.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
 
 #include <string.h>
 

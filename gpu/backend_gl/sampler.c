@@ -1,5 +1,6 @@
 // Sampler objects.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
 
 #include <math.h>
 

@@ -3,7 +3,10 @@
 // A scaled storage is a plain one of the host's size, and the other files treat it so. This file turns the
 // guest's regions into the host's, and moves elements between the two by the resampling kernel. The kernel
 // reaches a texture by itself where it can, and else through rows in a scratch buffer.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/resample.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 #include "gpu/engines/kernel.h"
 
 #include <texsync/copy.h>

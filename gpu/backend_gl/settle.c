@@ -6,7 +6,9 @@
 // a current one, and shows freed memory (quirk/view-outlives-moves).
 // So each new texture is used in both ways at once, before it has other views, and the caller waits for that
 // (TXS_GL_SETTLE_TEXTURES). It never moves again, whatever the host does with it.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 // Returns zero if the format can be viewed as no other.
 static GLenum other_view_format(const struct txs_gl_format *own)

@@ -1,5 +1,5 @@
 // Lists the shaders, and describes storages to them.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/storages.h"
 
 #include "blank.frag.h"
 #include "blit.comp.h"

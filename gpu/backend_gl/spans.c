@@ -1,5 +1,7 @@
 // Copies spans of bytes between buffers.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 #include <inttypes.h>
 

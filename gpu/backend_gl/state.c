@@ -1,5 +1,6 @@
 // The context state that commands depend on, GL's errors, and each context's own objects.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
 
 // GL keeps at most one flag for each kind of error, but a lost context may go on raising its own.
 #define MAX_ERROR_FLAGS 16

@@ -1,5 +1,6 @@
 // Keeps a buffer of bindless handles in step with an array of textures.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
 
 // One more update of a buffer costs about as much as copying so many more handles.
 #define HANDLES_PER_UPDATE 128U

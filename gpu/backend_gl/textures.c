@@ -1,6 +1,7 @@
 // Storages and their views.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/storages.h"
 
 static GLenum gl_target(enum txs_target target, uint32_t samples)
 {

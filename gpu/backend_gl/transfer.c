@@ -2,8 +2,11 @@
 //
 // Guest bits become host bits by txs_gl_convert, for the few formats where they differ. Host bits cross into
 // or out of the texture by a shader, which takes any plane, or by a pixel transfer, which takes tight rows.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/resample.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 // GL counts a transfer's bytes in a signed 32-bit integer.
 #define MAX_TRANSFER_SIZE_B (1024 * TXS_MIB)

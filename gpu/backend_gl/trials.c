@@ -1,4 +1,7 @@
 #include "gpu/backend_gl/trials.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 #include "gpu/backend_gl/levels.h"
 

@@ -8,7 +8,9 @@
 //   2^27, so that no guest meets it by design.
 //
 // Most D32F textures never hold a stand-in. While that is known, transfers leave the twin alone.
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/context.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 #include <string.h>
 

@@ -1,7 +1,9 @@
 // Compiles all programs at start-up, so that no frame waits for the compiler. Each is run once too, since a
 // driver may put off part of the work until then.
+#include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 // No kernel's parameters take more.
 #define IDLE_TABLE_SIZE_B (4 * TXS_KIB)
