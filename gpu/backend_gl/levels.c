@@ -109,13 +109,15 @@ enum txs_status txs_gl_finish_levels(struct txs_gl_queue *queue, struct txs_gl_l
     return status;
 }
 
+// On NVIDIA, a texture that is about to become a target loads sooner without the kernel.
 static bool suits_kernel(const struct txs_gl *gl, const struct txs_gl_storage *storage,
                          const struct txs_region *to, const struct txs_gl_place *from)
 {
     uint32_t el_size_B = storage->info->el_size_B;
     return gl->routes[TXS_GL_LEVEL_KERNEL] && from->mapping && txs_gl_is_image(storage) &&
-           !storage->plan.format.conversion && !storage->texel_buffer && !from->x_B && !from->y_el &&
-           from->offset_B % el_size_B == 0 && element_count(to) * el_size_B <= LARGEST_PART_B &&
+           !storage->was_attached && !storage->plan.format.conversion && !storage->texel_buffer &&
+           !from->x_B && !from->y_el && from->offset_B % el_size_B == 0 &&
+           element_count(to) * el_size_B <= LARGEST_PART_B &&
            txs_gl_joins(TXS_GL_UPLOAD_LEVELS, TXS_GL_PLANE, txs_gl_shape_of(storage));
 }
 
