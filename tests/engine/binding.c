@@ -417,3 +417,14 @@ SCENE(binding, anisotropy_is_forced_only_where_it_is_harmless)
     cr_assert_eq(anisotropy_of(mipped, trilinear), 2);
     ASSERT_STATUS(txs_set_anisotropy(rig.cache, 17), TXS_ERR_ARGUMENT);
 }
+
+SCENE(binding, a_swizzle_that_spells_out_missing_components_needs_no_view)
+{
+    struct txs_texture_desc desc = texture(0, TXS_FORMAT_BC5_UNORM, 64, 64);
+    memcpy(desc.swizzle, (uint8_t[]){TXS_SWIZZLE_R, TXS_SWIZZLE_G, TXS_SWIZZLE_ZERO, TXS_SWIZZLE_ONE}, 4);
+    bind_unchecked(&desc, 0);
+    ASSERT_COST(VIEWS_CREATED, ==, 0);
+    desc.swizzle[3] = TXS_SWIZZLE_ZERO;
+    bind_unchecked(&desc, 0);
+    ASSERT_COST(VIEWS_CREATED, ==, 1);
+}

@@ -85,3 +85,18 @@ Test(recording, keeps_the_pixels_of_just_the_frames_that_are_asked_for)
     cr_assert(count(TXS_RECORD_PIXELS) == 2 && count(TXS_RECORD_CHECK_TEXELS) == 6 &&
               !count_unknown(TXS_RECORD_CHECK_TEXELS));
 }
+
+Test(recording, checks_just_the_levels_that_a_lod_clamp_lets_a_stage_load)
+{
+    struct txs_texture_desc chain = image(0, SIDE_PX);
+    const struct txs_sampler_desc clamped = {.mip_filter = TXS_MIP_LINEAR, .min_lod = 1, .max_lod = 9};
+    const struct txs_stage stage = {&chain, .sampler = &clamped, .type.flags = TXS_TYPE_ONLY_FILTERS};
+    const struct txs_bindings *bindings;
+    chain.pitch_B = 0;
+    chain.levels = 3;
+    start_with_pixels(false);
+    store(0, 2 * IMAGE_B, 1);
+    OK(txs_prepare_draw(machine->channel, &(struct txs_draw){&stage, .stage_count = 1}, &bindings));
+    assert_checks_all(stop_and_replay());
+    cr_assert_eq(count(TXS_RECORD_CHECK_TEXELS), 2);
+}

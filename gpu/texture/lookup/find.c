@@ -88,12 +88,15 @@ static struct txs_view_desc host_view(const struct txs_view *view, const struct 
     return host;
 }
 
-// Headers spell out that a missing colour is zero and a missing alpha one, as they are without a swizzle.
+// Headers spell out that a missing colour is zero and a missing alpha one, as they are without a swizzle. But
+// a host may hold depths, and sRGB texels of a few components, in a wider format.
 static bool needs_swizzle(const struct txs_view_desc *host)
 {
-    bool is_depth = txs_describe_format(host->format)->family == TXS_FAMILY_DEPTH_STENCIL;
+    const struct txs_format_info *info = txs_describe_format(host->format);
+    bool may_be_wider = info->family == TXS_FAMILY_DEPTH_STENCIL ||
+                        (info->family == TXS_FAMILY_COLOR && info->numeric == TXS_NUMERIC_SRGB);
     for (uint32_t i = 0; i < TXS_LENGTH(host->swizzle); i++) {
-        bool is_default = !is_depth && !txs_has_component(host->format, i) &&
+        bool is_default = !may_be_wider && !txs_has_component(host->format, i) &&
                           host->swizzle[i] == (i == 3 ? TXS_SWIZZLE_ONE : TXS_SWIZZLE_ZERO);
         if (host->swizzle[i] != TXS_SWIZZLE_IDENTITY && host->swizzle[i] != TXS_SWIZZLE_R + i && !is_default)
             return true;
