@@ -79,6 +79,7 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
         else
             glClearBufferiv(GL_STENCIL, 0, &clear->stencil);
     }
+    txs_gl_detach(queue, storage);
     // zink puts a clear off, and then runs it under the host's next conditional rendering.
     if (queue->gl->limits.is_zink)
         glFlush();

@@ -23,44 +23,33 @@ static GLenum attachment(const struct txs_gl_storage *storage)
     return txs_gl_has_stencil(format) ? GL_STENCIL_ATTACHMENT : GL_COLOR_ATTACHMENT0;
 }
 
-void txs_gl_touch_as_attachment(struct txs_gl_queue *queue, const struct txs_gl_storage *storage)
+static GLuint own_framebuffer(struct txs_gl_queue *queue)
 {
     if (!queue->framebuffer) {
         glCreateFramebuffers(1, &queue->framebuffer);
         txs_gl_label_queue(queue);
     }
-    GLuint framebuffer = queue->framebuffer;
+    return queue->framebuffer;
+}
+
+void txs_gl_touch_as_attachment(struct txs_gl_queue *queue, const struct txs_gl_storage *storage)
+{
+    GLuint framebuffer = own_framebuffer(queue);
     if (storage->desc.target == TXS_TARGET_1D || storage->desc.target == TXS_TARGET_2D)
         glNamedFramebufferTexture(framebuffer, attachment(storage), storage->texture, 0);
     else
         glNamedFramebufferTextureLayer(framebuffer, attachment(storage), storage->texture, 0, 0);
     glCheckNamedFramebufferStatus(framebuffer, GL_DRAW_FRAMEBUFFER);
-    // An attachment would keep the texels alive after the storage has been destroyed.
-    glNamedFramebufferTexture(framebuffer, attachment(storage), 0, 0);
-}
-
-// A driver checks a framebuffer again after each change, so a storage keeps one with its latest slice.
-static GLuint framebuffer_for(struct txs_gl *gl, struct txs_gl_storage *storage,
-                              const struct txs_region *region)
-{
-    bool is_new = !storage->framebuffer;
-    if (is_new) {
-        glCreateFramebuffers(1, &storage->framebuffer);
-        txs_gl_label_parts(gl, storage);
-    }
-    if (is_new || storage->attached_level != region->level || storage->attached_slice != region->slice)
-        glNamedFramebufferTextureLayer(storage->framebuffer, attachment(storage),
-                                       txs_gl_raw_view(gl, storage), (GLint)region->level,
-                                       (GLint)region->slice);
-    storage->attached_level = region->level;
-    storage->attached_slice = region->slice;
-    return storage->framebuffer;
+    txs_gl_detach(queue, storage);
 }
 
 void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                    const struct txs_region *region)
 {
-    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer_for(queue->gl, storage, region));
+    glNamedFramebufferTextureLayer(own_framebuffer(queue), attachment(storage),
+                                   txs_gl_raw_view(queue->gl, storage), (GLint)region->level,
+                                   (GLint)region->slice);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, queue->framebuffer);
 
     const struct txs_gl_plan *plan = &storage->plan;
     uint32_t x_px = region->x_el / plan->samples_x;
@@ -78,6 +67,12 @@ void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
     glDepthMask(GL_TRUE);
     glStencilMask(0xff);
     queue->changed_state |= TXS_GL_STATE_DRAW | TXS_GL_STATE_SCISSOR;
+}
+
+// An attachment would keep the texels alive after the storage has been destroyed.
+void txs_gl_detach(const struct txs_gl_queue *queue, const struct txs_gl_storage *storage)
+{
+    glNamedFramebufferTexture(queue->framebuffer, attachment(storage), 0, 0);
 }
 
 void txs_gl_set_draw_state(struct txs_gl_queue *queue)
@@ -169,6 +164,7 @@ enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *s
         draw_stencil_bits();
     else if (has_stencil || !storage->twin)
         glDrawArrays(GL_TRIANGLES, 0, 3);
+    txs_gl_detach(queue, storage);
     // llvmpipe lets later commands overwrite a buffer that a fragment shader has yet to read.
     glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
     return TXS_OK;

@@ -111,9 +111,6 @@ struct txs_gl_storage {
     bool is_placed; // This and the next are for placement.c.
     bool was_attached;
     GLuint texel_buffer; // Only a buffer texture has one.
-    GLuint framebuffer;  // It is made for the backend's first clear or draw, and holds this slice.
-    uint32_t attached_level;
-    uint32_t attached_slice;
 };
 
 enum txs_gl_object_kind {
@@ -220,7 +217,7 @@ struct txs_gl_queue {
     GLuint srgb_steps; // A buffer with txs_srgb_steps.
     GLuint query;      // Never run; it only serves to end the host's conditional rendering.
     struct txs_gl_decoding decoding;
-    GLuint framebuffer;       // It serves txs_gl_touch_as_attachment.
+    GLuint framebuffer;       // It holds a storage for the length of one clear or draw.
     GLuint blank_framebuffer; // It has no attachments.
     GLuint vertex_array;
     uint32_t open_commands;

@@ -223,8 +223,6 @@ void txs_gl_delete_texture(const struct txs_gl_object *object)
     glDeleteTextures(1, &object->name);
     if (!storage)
         return;
-    if (storage->framebuffer)
-        glDeleteFramebuffers(1, &storage->framebuffer);
     GLuint others[] = {storage->raw, storage->stencil,
                        storage->texture == object->name ? 0 : storage->texture};
     glDeleteTextures(TXS_LENGTH(others), others);

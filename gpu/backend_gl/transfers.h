@@ -72,13 +72,14 @@ void txs_gl_bind_output(struct txs_gl_queue *queue, GLuint unit, struct txs_gl_s
 enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                             const struct txs_region *to, const struct txs_gl_place *from);
 // Binds a draw framebuffer with a slice, scissors it to the region, and sets the state that clears
-// obey.
+// obey. Call txs_gl_detach afterwards.
 void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                    const struct txs_region *region);
 // Sets the rest of the state that a draw obeys, so that it writes just what its shader gives.
 void txs_gl_set_draw_state(struct txs_gl_queue *queue);
 // Makes the driver check the storage as an attachment. It changes no state of the context.
 void txs_gl_touch_as_attachment(struct txs_gl_queue *queue, const struct txs_gl_storage *storage);
+void txs_gl_detach(const struct txs_gl_queue *queue, const struct txs_gl_storage *storage);
 
 // transfer.c, copy.c, clear.c, spans.c
 

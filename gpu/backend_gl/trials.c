@@ -234,6 +234,7 @@ bool txs_gl_try_rendering_to_view(struct txs_gl_lab *lab)
     slice.slice_count = 1;
     txs_gl_attach(lab->queue, lab->storage, &slice);
     glClearBufferuiv(GL_COLOR, 0, color);
+    txs_gl_detach(lab->queue, lab->storage);
     for (uint32_t row = 0; row < row_count(&slice); row++) {
         for (uint32_t x_B = 0; x_B < row_size_B(lab); x_B += sizeof color[0])
             memcpy(expected_row(lab, &slice, row) + x_B, color, sizeof color[0]);

@@ -175,7 +175,7 @@ enum txs_status txs_gl_fill_with_high_stand_in(struct txs_gl_queue *queue,
     } else {
         glClearBufferfv(GL_DEPTH, 0, &depth);
     }
-    glDeleteFramebuffers(1, &cleared.framebuffer);
+    txs_gl_detach(queue, &cleared);
     if (storage->target == GL_TEXTURE_1D_ARRAY)
         copy_to_line(storage, band, &cleared);
     else
