@@ -7,6 +7,9 @@
 
 static void start(void)
 {
+    rig_open_context(4, 5);
+    if (strstr((const char *)glGetString(GL_RENDERER), "zink"))
+        cr_skip_test("zink cannot take the route level-kernel");
     rig_start("device-route,level-kernel");
 }
 
