@@ -211,8 +211,9 @@ enum txs_status txs_ownership_reserve_locked(struct txs_ownership *ownership,
 static void lose_locked(struct txs_chunk *chunk, struct txs_run lost, struct txs_run piece)
 {
     txs_handle_lose_locked(lost.owner, lost.end_B - lost.begin_B);
-    if (lost.owner != piece.owner ||
-        lost.owner_offset_B - lost.begin_B != piece.owner_offset_B - piece.begin_B)
+    bool stays_in_place = piece.owner && piece.owner == lost.owner &&
+                          piece.owner_offset_B - piece.begin_B == lost.owner_offset_B - lost.begin_B;
+    if (!stays_in_place)
         atomic_store_explicit(&lost.owner->exclusive, false, memory_order_relaxed);
     if (!piece.gen)
         txs_chunk_mark_written(chunk, pages_between(lost.begin_B, lost.end_B), run_gen(&lost),
