@@ -28,8 +28,7 @@ struct txs_view {
     uint8_t mismatches;          // enum txs_mismatch
     uint8_t storage_flags;       // These enum txs_storage_flags hold for the view's own format.
     uint64_t mapping_generation; // At this generation of the space, `extents` still held.
-    uint64_t
-        current_gen; // Its loaded slices are current up to this one. It is zero until it has been loaded.
+    uint64_t current_gen;        // Its loaded slices are current up to this one. It is zero before a load.
     uint64_t aspect_version; // A snapshot has the aspect that it samples as of this version of its source.
     struct txs_subresource range;
     struct txs_view_key key;

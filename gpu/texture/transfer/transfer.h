@@ -5,11 +5,13 @@
 
 #include "gpu/texture/transfer/plan.h"
 
-// Says whether only a GPU will read the rows of an upload. A software renderer reads them with the CPU, and
-// any driver may do that for a small upload.
+// Any driver may read an upload of up to this size with the CPU.
+#define TXS_LARGEST_UNSTREAMED_B (16 * TXS_KIB)
+
+// Says whether only a GPU will read the rows of an upload. A software renderer reads them with the CPU.
 static inline bool txs_upload_streams(const struct txs_group *group, uint64_t size_B)
 {
-    return group->traits.flags & TXS_STORAGE_DEVICE_ROUTE && size_B > 16 * TXS_KIB;
+    return group->traits.flags & TXS_STORAGE_DEVICE_ROUTE && size_B > TXS_LARGEST_UNSTREAMED_B;
 }
 
 enum txs_status txs_transfer_location(struct txs_transfer *transfer, const struct txs_surface *surface,
