@@ -27,6 +27,7 @@ struct txs_gl_framebuffers {
     struct txs_gl_framebuffer *table;  // This is a hash table.
     struct txs_gl_framebuffer *by_use; // This list starts with the one that was bound longest ago.
     const struct txs_gl_framebuffer *bound;
+    struct txs_gl_framebuffer *borrower; // The next new set of targets takes this one's framebuffer.
 };
 
 struct txs_gl_bound {

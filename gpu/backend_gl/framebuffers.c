@@ -1,4 +1,8 @@
 // Keeps a framebuffer for each set of targets that the host has lately drawn to.
+//
+// Many sets are drawn to only once, such as the levels of a mip chain that is being made. NVIDIA's driver
+// changes a framebuffer's attachments in half the time that it takes for a new one. So a set only borrows its
+// first framebuffer, until the next new set comes, and gets one to keep if it is drawn to again.
 #include "gpu/backend_gl/context.h"
 #include "support/table.h"
 
@@ -16,7 +20,8 @@ struct key {
 
 struct txs_gl_framebuffer {
     struct key key;
-    GLuint name;          // It is zero if the driver has refused these targets.
+    GLuint name; // It is zero if the next set has taken it over, or if these targets are refused.
+    bool is_refused;
     uint32_t color_count; // No colour target lies past so many.
     GLuint views[ATTACHMENTS];
     struct txs_gl_framebuffer *prev, *next;
@@ -73,6 +78,8 @@ static void destroy(struct txs_gl_framebuffers *all, struct txs_gl_framebuffer *
     delete_names(framebuffer);
     if (all->bound == framebuffer)
         all->bound = NULL;
+    if (all->borrower == framebuffer)
+        all->borrower = NULL;
     HASH_DELETE(hh, all->table, framebuffer); // NOLINT(clang-analyzer-core.NullDereference): it is in there.
     DL_DELETE(all->by_use, framebuffer);
     free(framebuffer);
@@ -216,8 +223,10 @@ static enum txs_status fill(struct txs_gl *gl, struct txs_gl_framebuffer *frameb
     if (!has_targets(&framebuffer->key))
         TXS_TRY(set_default_size(gl, framebuffer->name, &framebuffer->key.options));
     glNamedFramebufferDrawBuffers(framebuffer->name, TXS_MAX_COLOR_TARGETS, draw_buffers);
-    glNamedFramebufferReadBuffer(framebuffer->name, GL_NONE);
-    GLenum state = glCheckNamedFramebufferStatus(framebuffer->name, GL_DRAW_FRAMEBUFFER);
+    // NVIDIA's driver would do its work twice if the check came before the bind.
+    if (gl->bound.framebuffers.bound != framebuffer)
+        glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer->name);
+    GLenum state = glCheckFramebufferStatus(GL_DRAW_FRAMEBUFFER);
     return state == GL_FRAMEBUFFER_COMPLETE
                ? TXS_OK
                : txs_fail(&gl->params.log, TXS_ERR_UNSUPPORTED,
@@ -225,9 +234,46 @@ static enum txs_status fill(struct txs_gl *gl, struct txs_gl_framebuffer *frameb
                           state);
 }
 
-// Targets that the driver refuses are remembered too, so that they are tried and logged only once.
-static enum txs_status create(struct txs_gl *gl, const struct key *key, const struct targets *targets,
-                              struct txs_gl_framebuffer **framebuffer)
+// Takes the borrowed framebuffer, without those attachments that the new set would not replace.
+static void take_over(struct txs_gl_framebuffers *all, struct txs_gl_framebuffer *framebuffer)
+{
+    struct txs_gl_framebuffer *before = all->borrower;
+    for (uint32_t i = 0; i < ATTACHMENTS; i++)
+        if (before->key.attachments[i] && (i == DEPTH || !framebuffer->key.attachments[i]))
+            glNamedFramebufferTexture(
+                before->name, i == DEPTH ? GL_DEPTH_STENCIL_ATTACHMENT : GL_COLOR_ATTACHMENT0 + i, 0, 0);
+    framebuffer->name = before->name;
+    before->name = 0;
+    delete_names(before);
+    if (all->bound == before)
+        all->bound = framebuffer;
+}
+
+// Gives a set its framebuffer, and binds that. Targets that the driver refuses are remembered too, so that
+// they are tried and logged only once.
+static enum txs_status build(struct txs_gl *gl, struct txs_gl_framebuffer *framebuffer,
+                             const struct targets *targets, bool borrows)
+{
+    struct txs_gl_framebuffers *all = &gl->bound.framebuffers;
+    struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
+    if (borrows && all->borrower) {
+        take_over(all, framebuffer);
+    } else {
+        glCreateFramebuffers(1, &framebuffer->name);
+        glNamedFramebufferReadBuffer(framebuffer->name, GL_NONE);
+    }
+    enum txs_status status = txs_gl_check(queue, fill(gl, framebuffer, targets), "making a framebuffer");
+    all->bound = status == TXS_OK ? framebuffer : NULL;
+    if (borrows)
+        all->borrower = status == TXS_OK ? framebuffer : NULL;
+    framebuffer->is_refused = status == TXS_ERR_UNSUPPORTED;
+    if (status != TXS_OK)
+        delete_names(framebuffer);
+    label(gl, framebuffer);
+    return status;
+}
+
+static enum txs_status add(struct txs_gl *gl, const struct key *key, const struct targets *targets)
 {
     struct txs_gl_framebuffers *all = &gl->bound.framebuffers;
     TXS_CHECK_RESERVED(&gl->params.log, key->options.reserved);
@@ -246,17 +292,7 @@ static enum txs_status create(struct txs_gl *gl, const struct key *key, const st
         return TXS_ERR_NO_MEMORY;
     }
     DL_APPEND(all->by_use, made);
-    struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
-    glCreateFramebuffers(1, &made->name);
-    enum txs_status status = txs_gl_check(queue, fill(gl, made, targets), "making a framebuffer");
-    if (status == TXS_OK)
-        label(gl, made);
-    else if (status == TXS_ERR_UNSUPPORTED)
-        delete_names(made);
-    else
-        destroy(all, made);
-    *framebuffer = made;
-    return status;
+    return build(gl, made, targets, true);
 }
 
 // With targets, the default sizes play no part.
@@ -289,11 +325,13 @@ static enum txs_status switch_to(struct txs_gl *gl, const struct key *key, const
     struct txs_gl_framebuffer *framebuffer;
     HASH_FIND(hh, all->table, key, sizeof *key, framebuffer);
     if (!framebuffer)
-        TXS_TRY(create(gl, key, targets, &framebuffer));
+        return add(gl, key, targets);
     DL_DELETE(all->by_use, framebuffer);
     DL_APPEND(all->by_use, framebuffer);
     if (!framebuffer->name)
-        return TXS_ERR_UNSUPPORTED;
+        return framebuffer->is_refused ? TXS_ERR_UNSUPPORTED : build(gl, framebuffer, targets, false);
+    if (framebuffer == all->borrower)
+        all->borrower = NULL;
     if (framebuffer != all->bound)
         glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer->name);
     all->bound = framebuffer;

@@ -125,6 +125,8 @@ Test(bind, calls_opengl_only_for_what_has_changed)
     color.desc = tile(403);
     bind_draw(&draw, NULL);
     color.desc = tile(401);
+    bind_draw(&draw, NULL);
+    color.desc = tile(403);
     expect_calls((struct calls){.framebuffers = 1});
     draw.color_count = 0;
     bind_draw(&draw, NULL);
@@ -343,6 +345,51 @@ Test(bind, refuses_targets_that_do_not_go_together)
     }
 }
 
+Test(bind, targets_that_are_drawn_to_once_share_a_framebuffer)
+{
+    GLint first = 0;
+    for (uint32_t i = 0; i < 5; i++) {
+        const struct txs_attachment color = {tile(i)};
+        bind_draw(&(struct txs_draw){.colors = &color, .color_count = 1}, NULL);
+        run_draw(1, red_and_green);
+        first = first ? first : bound_framebuffer();
+        cr_assert_eq(bound_framebuffer(), first);
+    }
+    for (uint32_t i = 0; i < 6; i++) {
+        const struct txs_texture_desc desc = tile(i);
+        cr_assert_eq(load_slice(&desc, 0, 0), i < 5 ? 0xff0000ff : COLOR(i));
+    }
+}
+
+static void expect_attachment(GLenum point, txs_object object)
+{
+    GLint name = -1;
+    glGetFramebufferAttachmentParameteriv(GL_DRAW_FRAMEBUFFER, point, GL_FRAMEBUFFER_ATTACHMENT_OBJECT_NAME,
+                                          &name);
+    cr_assert_eq((GLuint)name, object ? txs_gl_name(gl, object) : 0, "attachment %#x", point);
+}
+
+Test(bind, a_framebuffer_holds_nothing_of_the_targets_before)
+{
+    static const enum txs_format depth_formats[] = {TXS_FORMAT_D24_UNORM_S8_UINT, TXS_FORMAT_D32_SFLOAT};
+    uint64_t seed = 1;
+    for (uint32_t round = 0; round < 400; round++) {
+        struct txs_attachment colors[3] = {0};
+        for (uint32_t i = 0; i < REF_LENGTH(colors); i++)
+            if (ref_one_in(&seed, 2))
+                colors[i].desc = tile(3 * i + ref_below(&seed, 3));
+        uint32_t kind = ref_below(&seed, 3);
+        struct txs_attachment depth = {tile(20 + kind)};
+        depth.desc.format = depth_formats[kind % 2];
+        bind_draw(&(struct txs_draw){.colors = colors, .color_count = 3, .depth = kind < 2 ? &depth : NULL},
+                  NULL);
+        for (uint32_t i = 0; i < REF_LENGTH(colors); i++)
+            expect_attachment(GL_COLOR_ATTACHMENT0 + i, bound->colors[i].object);
+        expect_attachment(GL_DEPTH_ATTACHMENT, bound->depth.object);
+        expect_attachment(GL_STENCIL_ATTACHMENT, kind == 0 ? bound->depth.object : 0);
+    }
+}
+
 Test(bind, framebuffers_go_with_their_textures_and_stay_few)
 {
     struct txs_attachment colors[2] = {0};
@@ -351,6 +398,8 @@ Test(bind, framebuffers_go_with_their_textures_and_stay_few)
     for (uint32_t i = 0; i < 1200; i++) {
         colors[0].desc = tile(i % 40);
         colors[1].desc = tile(40 + i / 40);
+        bind_draw(&draw, NULL);
+        txs_gl_forget_bindings(gl, TXS_GL_STATE_DRAW);
         bind_draw(&draw, NULL);
         first = first ? first : bound_framebuffer();
     }
