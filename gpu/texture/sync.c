@@ -16,8 +16,7 @@ enum txs_status txs_barrier(struct txs_cache *cache)
     TXS_TRY(txs_cache_health(cache));
     TXS_OBSERVE(&cache->context, TXS_EVENT_BARRIER);
     txs_note_barrier(&cache->flush);
-    txs_note_image_stores(&cache->device);
-    return txs_cache_end(cache, txs_await_image_stores(&cache->device));
+    return txs_cache_end(cache, txs_request_barrier(&cache->device));
 }
 
 static enum txs_status check_number(struct txs_cache *cache, uint64_t number)

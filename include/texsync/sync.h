@@ -63,7 +63,8 @@ TXS_API enum txs_status txs_syncpoint_notify(struct txs_cache *cache, uint32_t i
 TXS_API enum txs_status txs_syncpoint_acquire(struct txs_cache *cache, uint32_t id, uint32_t value);
 
 // Thread: GPU. The guest's wait-for-idle, texture barrier or texel cache invalidation. It creates no fence by
-// itself, but the data that texsync writes for the guest after it counts as a signal.
+// itself, but the data that texsync writes for the guest after it counts as a signal. It orders textures and
+// images only: the host needs its own barrier for what its shaders write to storage buffers.
 TXS_API enum txs_status txs_barrier(struct txs_cache *cache);
 
 #endif

@@ -371,6 +371,44 @@ SCENE(feedback, the_guests_barrier_makes_image_stores_visible)
     cr_assert_gt(fake_stats(rig.fake).calls[CALL_BARRIER], barriers);
 }
 
+static uint64_t barriers_before(struct ref_draw next)
+{
+    uint64_t before = fake_stats(rig.fake).calls[CALL_BARRIER];
+    RUN(REF_BARRIER);
+    RUN(REF_BARRIER);
+    draw_with(next);
+    return fake_stats(rig.fake).calls[CALL_BARRIER] - before;
+}
+
+SCENE(feedback, the_guests_barrier_reaches_the_host_gpu_only_where_it_orders_something)
+{
+    const struct txs_texture_desc depth = texture(FAR, TXS_FORMAT_D32_SFLOAT, 64, 64);
+    const struct ref_output read_only = {.target = {depth, .flags = TXS_ATTACHMENT_READ_ONLY}};
+    struct ref_draw next = {
+        {{depth}}, {whole(SUBJECT, 0, 0), read_only}, .stage_count = 1, .output_count = 1};
+    draw(depth);
+    cr_assert_eq(barriers_before(next), 0, "OpenGL orders a draw after those to other targets");
+    next.output_count = 2;
+    cr_assert_eq(barriers_before(next), 1, "it samples its own depth target");
+    next.stages[0].desc = OTHER;
+    cr_assert_eq(barriers_before(next), 1, "the draw before may still be reading");
+    cr_assert_eq(barriers_before(next), 0, "it only tests that depth");
+    next.outputs[0] = corner(SUBJECT);
+    next.outputs[0].is_image = true;
+    cr_assert_geq(barriers_before(next), 1, "its stores must wait for earlier reads");
+}
+
+SCENE(feedback, the_guests_barrier_covers_stores_to_a_buffer_that_is_left_to_the_host)
+{
+    const struct txs_attachment image = {
+        {.address = REF_BASE, .format = TXS_FORMAT_R32_UINT, .target = TXS_TARGET_BUFFER, .width_px = 16}};
+    ASSERT_OK(
+        txs_prepare_draw(rig.channel, &(struct txs_draw){.images = &image, .image_count = 1}, &rig.bindings));
+    uint64_t barriers = fake_stats(rig.fake).calls[CALL_BARRIER];
+    RUN(REF_BARRIER);
+    cr_assert_eq(fake_stats(rig.fake).calls[CALL_BARRIER], barriers + 1);
+}
+
 SCENE(binding, depth_is_copied_once_while_draws_write_only_stencil)
 {
     struct txs_attachment depth = {texture(0, TXS_FORMAT_D24_UNORM_S8_UINT, 64, 64)};

@@ -66,6 +66,7 @@ struct txs_channel {
     bool has_depth;
     bool keeps_snapshot; // It samples a snapshot whose other aspect is out of date.
     bool stores;         // It stores to images.
+    bool is_unordered;   // It has images, or samples its own target.
     bool reported;       // The host has seen the masks of what changed.
     struct txs_bank banks[TXS_MAX_STAGES / TXS_BANK_SLOTS + 1];
     uint32_t write_count;

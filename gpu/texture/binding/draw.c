@@ -133,7 +133,6 @@ static enum txs_status use_attachment(struct txs_channel *channel, struct txs_at
     if (state->is_written) {
         TXS_TRY(range.group->rendered ? TXS_OK : txs_announce_writes(binder->transfer, range.group));
         channel->write_count++;
-        channel->stores |= image;
     }
     bool overwrites = state->attachment.flags & TXS_ATTACHMENT_OVERWRITES && state->is_written &&
                       write->is_whole && !write->keeps_aspect[0] && !write->keeps_aspect[1];
@@ -167,6 +166,7 @@ static enum txs_status bind_attachment(struct txs_channel *channel, uint32_t slo
     bool junk = from_pool && txs_is_bad_description(status);
     if (status == TXS_OK && range.group)
         status = use_attachment(channel, state, &fresh, image, range);
+    channel->stores |= image && fresh.format && !(attachment->flags & TXS_ATTACHMENT_READ_ONLY);
     if (status != TXS_OK) {
         txs_count(channel->binder->context, TXS_COUNT_BIND_FAILURES, status != TXS_BLOCKED);
         fresh = (struct txs_binding){.reason = status};
@@ -241,6 +241,8 @@ static enum txs_status bind_all(struct txs_channel *channel, const struct txs_dr
         TXS_TRY(load_attachments(channel));
     }
     channel->keeps_snapshot = false;
+    channel->is_unordered =
+        draw->image_count || (draw->array_count && channel->used_count > channel->write_count);
     TXS_TRY(txs_channel_bind_stages(channel, draw, is_quiet(channel)));
     for (uint32_t i = 0; i < draw->array_count; i++) {
         if (!draw->arrays[i] || txs_array_head(draw->arrays[i])->channel != channel)
@@ -278,6 +280,8 @@ static enum txs_status prepare(struct txs_channel *channel, const struct txs_dra
     enum txs_status status = keep_attachments && !draw->array_count && txs_channel_has_stages(channel, draw)
                                  ? TXS_OK
                                  : rebind(channel, draw, keep_attachments);
+    if (status == TXS_OK && channel->is_unordered)
+        status = txs_begin_unordered_draw(binder->device);
     if (status == TXS_OK && channel->write_count)
         status = txs_mark_written(binder->groups, channel->writes, channel->write_count);
     channel->reported = status == TXS_OK;

@@ -15,7 +15,5 @@ enum txs_status txs_begin_operation(struct txs_binder *binder)
         txs_views_collect(binder->finder);
     if (HASH_COUNT(binder->samplers) >= TXS_MANY_SAMPLERS || binder->anisotropy != binder->wanted_anisotropy)
         txs_samplers_clear(binder);
-    return binder->device->stores_pending
-               ? txs_halt_if_lost(binder->flush, txs_await_image_stores(binder->device))
-               : TXS_OK;
+    return txs_halt_if_lost(binder->flush, txs_await_image_stores(binder->device));
 }

@@ -97,20 +97,12 @@ static bool ranges_meet(uint32_t a, uint32_t a_count, uint32_t b, uint32_t b_cou
     return a < b + b_count && b < a + a_count;
 }
 
-// Finds a write of the draw to a slice that the view samples. Any other overlap lies in another storage,
-// which the draw cannot change.
-static const struct txs_write *find_feedback(const struct txs_channel *channel,
-                                             const struct txs_subresource *sampled)
+// Any other overlap than this lies in another storage, which the draw cannot change.
+static bool share_slices(const struct txs_subresource *a, const struct txs_subresource *b)
 {
-    for (const struct txs_write *write = channel->writes; write < channel->writes + channel->write_count;
-         write++)
-        if (write->slices.group == sampled->group &&
-            ranges_meet(write->slices.first_level, write->slices.level_count, sampled->first_level,
-                        sampled->level_count) &&
-            ranges_meet(write->slices.first_slice, write->slices.slice_count, sampled->first_slice,
-                        sampled->slice_count))
-            return write;
-    return NULL;
+    return a->group == b->group &&
+           ranges_meet(a->first_level, a->level_count, b->first_level, b->level_count) &&
+           ranges_meet(a->first_slice, a->slice_count, b->first_slice, b->slice_count);
 }
 
 static enum txs_status refresh_view(struct txs_binder *binder, struct txs_view *view)
@@ -149,9 +141,13 @@ static enum txs_status take_snapshot(struct txs_channel *channel, const struct t
 
 static enum txs_status load(struct txs_channel *channel, struct txs_view **view)
 {
-    const struct txs_write *write =
-        (*view)->range.group->rendered ? find_feedback(channel, &(*view)->range) : NULL;
-    return write ? take_snapshot(channel, write, view) : refresh_view(channel->binder, *view);
+    const struct txs_subresource *sampled = &(*view)->range;
+    for (uint32_t i = 0; sampled->group->rendered && i < channel->write_count; i++)
+        if (share_slices(&channel->writes[i].slices, sampled))
+            return take_snapshot(channel, &channel->writes[i], view);
+    for (uint32_t i = 0; i < channel->used_count; i++)
+        channel->is_unordered |= share_slices(&channel->used[i], sampled);
+    return refresh_view(channel->binder, *view);
 }
 
 static enum txs_status choose_texture(struct txs_channel *channel, const struct txs_request *request,

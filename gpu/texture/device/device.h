@@ -8,7 +8,10 @@
 struct txs_device {
     struct txs_context *context;
     struct txs_backend backend;
-    bool stores_pending;         // The host has stored to images since the last barrier.
+    // These three say what has happened since the host GPU's last barrier.
+    bool stores_pending;         // The host has stored to images.
+    bool has_unordered_draw;     // The host has made a draw that needs barriers.
+    bool owes_barrier;           // The guest has asked for one.
     struct txs_stall last_stall; // The state lock guards this.
 
     pthread_mutex_t lock; // It guards all that follows.

@@ -1,10 +1,22 @@
 #include "gpu/texture/device/fence.h"
 
-enum txs_status txs_await_image_stores(struct txs_device *device)
+enum txs_status txs_issue_barrier(struct txs_device *device)
 {
-    if (device->stores_pending)
-        TXS_TRY(device->backend.ops.barrier(device->backend.user));
-    device->stores_pending = false;
+    TXS_TRY(device->backend.ops.barrier(device->backend.user));
+    device->stores_pending = device->has_unordered_draw = device->owes_barrier = false;
+    return TXS_OK;
+}
+
+enum txs_status txs_request_barrier(struct txs_device *device)
+{
+    device->owes_barrier = true;
+    return device->stores_pending || device->has_unordered_draw ? txs_issue_barrier(device) : TXS_OK;
+}
+
+enum txs_status txs_begin_unordered_draw(struct txs_device *device)
+{
+    TXS_TRY(device->owes_barrier ? txs_issue_barrier(device) : TXS_OK);
+    device->has_unordered_draw = true;
     return TXS_OK;
 }
 

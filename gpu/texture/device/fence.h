@@ -20,5 +20,14 @@ static inline void txs_note_image_stores(struct txs_device *device)
     device->stores_pending = true;
 }
 
-// Issues that barrier, if one is needed.
-enum txs_status txs_await_image_stores(struct txs_device *device);
+enum txs_status txs_issue_barrier(struct txs_device *device);
+
+// The host GPU orders draws by itself, except those that have images or sample their own target. So the
+// guest's barrier is issued only after such a draw, or else put off until the next one begins.
+enum txs_status txs_request_barrier(struct txs_device *device);
+enum txs_status txs_begin_unordered_draw(struct txs_device *device);
+
+static inline enum txs_status txs_await_image_stores(struct txs_device *device)
+{
+    return device->stores_pending ? txs_issue_barrier(device) : TXS_OK;
+}
