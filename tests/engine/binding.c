@@ -349,6 +349,17 @@ SCENE(feedback, other_slices_and_read_only_targets_need_no_snapshot)
     ASSERT_COST(FEEDBACK_SNAPSHOTS, ==, 0);
 }
 
+SCENE_EVERYWHERE(feedback, a_level_that_is_drawn_from_a_new_mip_chain_needs_no_storage_of_its_own)
+{
+    struct txs_texture_desc chain = with_slices(SUBJECT, TXS_TARGET_2D, 1, 4), top = chain;
+    top.level_count = 1;
+    guest_writes(span(chain));
+    sample_into(top, whole(slice_as(chain, 1, 0, chain.format), 0, 0));
+    sample(chain);
+    ASSERT_COST(GROUPS_CREATED, ==, 1);
+    ASSERT_COST(IMAGE_COPIES, ==, 0);
+}
+
 SCENE(feedback, a_snapshot_is_refreshed_only_where_it_was_drawn_over)
 {
     struct txs_texture_desc array = with_slices(SUBJECT, TXS_TARGET_2D_ARRAY, 8, 1);

@@ -77,6 +77,8 @@ struct txs_channel {
     struct txs_stage stages[TXS_MAX_STAGES];
     struct txs_bindings bindings;
 
+    // While attachments are bound, this is their draw, until its stages have been looked up for a new target.
+    const struct txs_draw *unforeseen;
     struct txs_slot slots[TXS_MAX_STAGES];
     struct txs_texture_desc stage_descs[TXS_MAX_STAGES];
     struct txs_sampler_desc stage_samplers[TXS_MAX_STAGES];

@@ -80,6 +80,10 @@ static enum txs_status resolve_target(struct txs_channel *channel, struct txs_at
     struct txs_view *view = txs_view_deref(known->view);
     if (!view || !TXS_IS_SAME(&known->attachment, target) || !txs_view_is_mapped(view, channel->space) ||
         !txs_uses(channel->binder->context, TXS_SHORTCUT_CACHED_BINDINGS)) {
+        // A new target is often a level of the mip chain that the draw samples, and then needs no storage.
+        if (channel->unforeseen)
+            txs_channel_foresee_stages(channel, channel->unforeseen);
+        channel->unforeseen = NULL;
         TXS_TRY(resolve_attachment(channel, state, false, range, binding));
         *known = (struct txs_known_target){*target, state->view, *range, *binding};
         return TXS_OK;
@@ -185,6 +189,7 @@ static enum txs_status bind_attachments(struct txs_channel *channel, const struc
     channel->write_count = channel->used_count = 0;
     channel->overwritten = 0;
     channel->stores = false;
+    channel->unforeseen = draw;
     // Until all are bound, the counts cover the old slots as well, so that those are emptied after a failure
     // too.
     channel->has_depth |= draw->depth != NULL;

@@ -92,6 +92,22 @@ static enum txs_status resolve_header(struct txs_channel *channel, const struct 
     return status;
 }
 
+static enum txs_status find_view(struct txs_channel *channel, const struct txs_request *request,
+                                 struct txs_view **view, struct txs_binding *other)
+{
+    return request->stage->desc ? resolve_desc(channel, request, request->stage->desc, view, other)
+                                : resolve_header(channel, request, view, other);
+}
+
+void txs_foresee_stage(struct txs_channel *channel, const struct txs_stage *stage)
+{
+    struct txs_request request;
+    struct txs_view *view;
+    struct txs_binding other;
+    if (txs_make_request(channel, stage, &request) == TXS_OK)
+        (void)find_view(channel, &request, &view, &other);
+}
+
 static bool ranges_meet(uint32_t a, uint32_t a_count, uint32_t b, uint32_t b_count)
 {
     return a < b + b_count && b < a + a_count;
@@ -155,8 +171,7 @@ static enum txs_status choose_texture(struct txs_channel *channel, const struct 
 {
     const struct txs_stage *stage = request->stage;
     struct txs_view *view = NULL;
-    TXS_TRY(stage->desc ? resolve_desc(channel, request, stage->desc, &view, other)
-                        : resolve_header(channel, request, &view, other));
+    TXS_TRY(find_view(channel, request, &view, other));
     if (!view)
         return TXS_OK;
     struct txs_summary *summary = view->range.group->watch.summary;

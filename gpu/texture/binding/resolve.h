@@ -36,6 +36,9 @@ struct txs_choice {
 enum txs_status txs_make_request(struct txs_channel *channel, const struct txs_stage *stage,
                                  struct txs_request *request);
 
+// Finds or creates a stage's view, and loads nothing. Any failure will recur when the stage is resolved.
+void txs_foresee_stage(struct txs_channel *channel, const struct txs_stage *stage);
+
 // Chooses the sampler for a texture that has been chosen already.
 enum txs_status txs_choose_sampler(struct txs_binder *binder, const struct txs_request *request,
                                    struct txs_choice *choice);

@@ -301,6 +301,13 @@ static enum txs_status bind_bank(struct txs_channel *channel, const struct txs_d
     return TXS_OK;
 }
 
+void txs_channel_foresee_stages(struct txs_channel *channel, const struct txs_draw *draw)
+{
+    for (uint32_t bank = 0; bank * TXS_BANK_SLOTS < draw->stage_count; bank++)
+        for (uint64_t rest = enabled_stages(draw, bank); rest; rest &= rest - 1)
+            txs_foresee_stage(channel, &draw->stages[first_slot(bank, rest)]);
+}
+
 enum txs_status txs_channel_bind_stages(struct txs_channel *channel, const struct txs_draw *draw, bool quiet)
 {
     bool skip = atomic_load_explicit(&channel->binder->policy, memory_order_relaxed) == TXS_CLEAN_STAGE_AUTO;

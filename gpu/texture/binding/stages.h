@@ -9,3 +9,6 @@ enum txs_status txs_channel_bind_stages(struct txs_channel *channel, const struc
 
 // Says whether a draw has just the stages of the channel's last one.
 bool txs_channel_has_stages(const struct txs_channel *channel, const struct txs_draw *draw);
+
+// Creates the groups that a draw will sample, and binds nothing.
+void txs_channel_foresee_stages(struct txs_channel *channel, const struct txs_draw *draw);
