@@ -68,8 +68,7 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
 {
     for (struct txs_region slice = *region; slice.slice < region->slice + region->slice_count;
          slice.slice++) {
-        txs_gl_attach(queue, storage, &slice);
-
+        txs_gl_attach_for_good(queue, storage, &slice);
         if (clear->has_color)
             glClearBufferuiv(GL_COLOR, 0, clear->color);
         else if (clear->has_depth && clear->has_stencil)
@@ -79,7 +78,6 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
         else
             glClearBufferiv(GL_STENCIL, 0, &clear->stencil);
     }
-    txs_gl_detach(queue, storage);
     // zink puts a clear off, and then runs it under the host's next conditional rendering.
     if (queue->gl->limits.is_zink)
         glFlush();

@@ -43,14 +43,17 @@ void txs_gl_touch_as_attachment(struct txs_gl_queue *queue, const struct txs_gl_
     txs_gl_detach(queue, storage);
 }
 
-void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+static void attach_slice(struct txs_gl *gl, GLuint framebuffer, struct txs_gl_storage *storage,
+                         const struct txs_region *region)
+{
+    glNamedFramebufferTextureLayer(framebuffer, attachment(storage), txs_gl_raw_view(gl, storage),
+                                   (GLint)region->level, (GLint)region->slice);
+}
+
+static void aim_at(struct txs_gl_queue *queue, GLuint framebuffer, const struct txs_gl_storage *storage,
                    const struct txs_region *region)
 {
-    glNamedFramebufferTextureLayer(own_framebuffer(queue), attachment(storage),
-                                   txs_gl_raw_view(queue->gl, storage), (GLint)region->level,
-                                   (GLint)region->slice);
-    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, queue->framebuffer);
-
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
     const struct txs_gl_plan *plan = &storage->plan;
     uint32_t x_px = region->x_el / plan->samples_x;
     uint32_t y_px = region->y_el / plan->samples_y;
@@ -67,6 +70,28 @@ void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
     glDepthMask(GL_TRUE);
     glStencilMask(0xff);
     queue->changed_state |= TXS_GL_STATE_DRAW | TXS_GL_STATE_SCISSOR;
+}
+
+void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                   const struct txs_region *region)
+{
+    attach_slice(queue->gl, own_framebuffer(queue), storage, region);
+    aim_at(queue, queue->framebuffer, storage, region);
+}
+
+void txs_gl_attach_for_good(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                            const struct txs_region *region)
+{
+    bool is_new = !storage->framebuffer;
+    if (is_new) {
+        glCreateFramebuffers(1, &storage->framebuffer);
+        txs_gl_label_parts(queue->gl, storage);
+    }
+    if (is_new || storage->attached_level != region->level || storage->attached_slice != region->slice)
+        attach_slice(queue->gl, storage->framebuffer, storage, region);
+    storage->attached_level = region->level;
+    storage->attached_slice = region->slice;
+    aim_at(queue, storage->framebuffer, storage, region);
 }
 
 // An attachment would keep the texels alive after the storage has been destroyed.

@@ -101,6 +101,7 @@ void txs_gl_label_parts(const struct txs_gl *gl, const struct txs_gl_storage *st
     write_storage_label(storage, label);
     txs_gl_label(gl, GL_TEXTURE, storage->raw, "%s: view for transfers", label);
     txs_gl_label(gl, GL_TEXTURE, storage->stencil, "%s: stencil view for transfers", label);
+    txs_gl_label(gl, GL_FRAMEBUFFER, storage->framebuffer, "%s: framebuffer for clears", label);
     txs_gl_label(gl, GL_BUFFER, storage->twin, "%s: twin", label);
     txs_gl_label(gl, GL_BUFFER, storage->texel_buffer, "%s: texels", label);
 }
@@ -142,7 +143,7 @@ void txs_gl_label_queue(const struct txs_gl_queue *queue)
     txs_gl_label(gl, GL_BUFFER, queue->tables.name, "texsync kernel parameters");
     txs_gl_label(gl, GL_BUFFER, queue->srgb_steps, "texsync sRGB values");
     txs_gl_label(gl, GL_QUERY, queue->query, "texsync query that ends conditional rendering");
-    txs_gl_label(gl, GL_FRAMEBUFFER, queue->framebuffer, "texsync framebuffer for uploads and clears");
+    txs_gl_label(gl, GL_FRAMEBUFFER, queue->framebuffer, "texsync framebuffer for uploads");
     txs_gl_label(gl, GL_FRAMEBUFFER, queue->blank_framebuffer, "texsync framebuffer for restarting queries");
     txs_gl_label(gl, GL_VERTEX_ARRAY, queue->vertex_array, "texsync vertex array");
 }

@@ -108,6 +108,9 @@ struct txs_gl_storage {
     GLuint twin;
     // Only the main queue changes this. While it is false, no texel depends on the twin.
     _Atomic bool twin_in_use;
+    GLuint framebuffer; // It is made by the first clear that needs one, and holds the following slice.
+    uint32_t attached_level;
+    uint32_t attached_slice;
     bool is_placed; // This and the next are for placement.c.
     bool was_attached;
     GLuint texel_buffer; // Only a buffer texture has one.
@@ -217,7 +220,7 @@ struct txs_gl_queue {
     GLuint srgb_steps; // A buffer with txs_srgb_steps.
     GLuint query;      // Never run; it only serves to end the host's conditional rendering.
     struct txs_gl_decoding decoding;
-    GLuint framebuffer;       // It holds a storage for the length of one clear or draw.
+    GLuint framebuffer;       // It holds a storage for the length of one draw.
     GLuint blank_framebuffer; // It has no attachments.
     GLuint vertex_array;
     uint32_t open_commands;

@@ -225,6 +225,7 @@ void txs_gl_delete_texture(const struct txs_gl_object *object)
         return;
     GLuint others[] = {storage->raw, storage->stencil,
                        storage->texture == object->name ? 0 : storage->texture};
+    glDeleteFramebuffers(1, &storage->framebuffer);
     glDeleteTextures(TXS_LENGTH(others), others);
     glDeleteBuffers(2, (GLuint[]){storage->twin, storage->texel_buffer});
     free(storage);

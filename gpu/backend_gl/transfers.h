@@ -75,6 +75,10 @@ enum txs_status txs_gl_draw(struct txs_gl_queue *queue, struct txs_gl_storage *s
 // obey. Call txs_gl_detach afterwards.
 void txs_gl_attach(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                    const struct txs_region *region);
+// The same with the storage's own framebuffer, in which the slice stays. That suits what is done in every
+// frame.
+void txs_gl_attach_for_good(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
+                            const struct txs_region *region);
 // Sets the rest of the state that a draw obeys, so that it writes just what its shader gives.
 void txs_gl_set_draw_state(struct txs_gl_queue *queue);
 // Makes the driver check the storage as an attachment. It changes no state of the context.
