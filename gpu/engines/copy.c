@@ -1,6 +1,7 @@
 // The copy engine's rectangles, and inline data.
 #include "gpu/engines/dispatch.h"
 #include "gpu/engines/kernel.h"
+#include "gpu/engines/scatter.h"
 
 #define MAX_COMPONENTS 4U
 
@@ -75,8 +76,13 @@ enum txs_status txs_upload(struct txs_channel *channel, const struct txs_engine_
     if (!rect->width_B || !rect->height_el)
         return TXS_OK;
     struct txs_lines lines;
-    TXS_TRY(txs_find_upload_lines(&lines, to, rect, txs_channel_log(channel)));
-    return txs_channel_end(channel, txs_dispatch_upload(channel, &lines, rows, pitch_B),
+    struct txs_range backing;
+    bool is_short = to->tiling == TXS_TILING_PITCH && rect->height_el == 1 &&
+                    txs_find_short_line(channel, (struct txs_range){to->address, rect->width_B}, &backing);
+    TXS_TRY(is_short ? TXS_OK : txs_find_upload_lines(&lines, to, rect, txs_channel_log(channel)));
+    enum txs_status status = is_short ? txs_write_line(txs_cache_of(channel), backing, rows)
+                                      : txs_dispatch_upload(channel, &lines, rows, pitch_B);
+    return txs_channel_end(channel, status,
                            (struct txs_event){TXS_EVENT_UPLOAD, .subject = to, .detail = rect, .bytes = rows,
                                               .pitch_B = pitch_B});
 }

@@ -17,6 +17,7 @@
 
 // OpenGL promises a shader 2^27 bytes of a buffer. This leaves room for alignment.
 #define MAX_DEVICE_WINDOW_B (127 * TXS_MIB)
+#define SHORT_LINE_B (64 * TXS_KIB)
 // A long linear copy is treated as an image with rows of this size, which every driver allows.
 #define FOLDED_ROW_B 16384U
 
@@ -436,15 +437,25 @@ enum txs_status txs_dispatch_pixels(struct txs_channel *channel, const struct tx
     return status;
 }
 
+bool txs_find_short_line(struct txs_channel *channel, struct txs_range line, struct txs_range *backing)
+{
+    uint64_t page = txs_round_down(line.address, TXS_GUEST_PAGE_B);
+    uint64_t generation = txs_space_head(channel->space)->generation;
+    struct txs_known_page *known =
+        &channel->known_pages[page / TXS_GUEST_PAGE_B % TXS_LENGTH(channel->known_pages)];
+    if (known->address != page || known->mapping_generation != generation) {
+        if (txs_space_lookup(channel->space, page, &known->backing, NULL) != TXS_OK)
+            return false;
+        known->address = page;
+        known->mapping_generation = generation;
+    }
+    *backing = (struct txs_range){known->backing.address + (line.address - page), line.size_B};
+    return line.size_B <= SHORT_LINE_B && line.address - page + line.size_B <= known->backing.size_B;
+}
+
 enum txs_status txs_dispatch_upload(struct txs_channel *channel, const struct txs_lines *to,
                                     const uint8_t *rows, int64_t pitch_B)
 {
-    // Games send hundreds of constants and semaphores in a frame, each one line within one mapping.
-    struct txs_range backing;
-    if (to->height_el == 1 && !to->plane.block_stride_B &&
-        txs_space_lookup(channel->space, to->address, &backing, NULL) == TXS_OK &&
-        backing.size_B >= to->width_B)
-        return txs_write_line(txs_cache_of(channel), (struct txs_range){backing.address, to->width_B}, rows);
     struct txs_resample resample = txs_plain_resample(to->width_B, to->height_el, 1);
     follow_reversal(&resample, to, NULL);
     struct side side = {0};

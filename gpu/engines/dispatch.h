@@ -28,6 +28,10 @@ enum txs_status txs_dispatch_upload(struct txs_channel *channel, const struct tx
 enum txs_status txs_dispatch_download(struct txs_channel *channel, uint8_t *rows,
                                       const struct txs_lines *from);
 
+// Games send hundreds of constants and semaphores in a frame, each a short line within one mapping. This
+// finds the guest memory of such a line, which txs_write_line then takes without further checks.
+bool txs_find_short_line(struct txs_channel *channel, struct txs_range line, struct txs_range *backing);
+
 // Allocates rows for work on the CPU, and logs a failure. The caller frees them.
 enum txs_status txs_allocate_rows(const struct txs_channel *channel, uint64_t size_B, uint8_t **rows);
 

@@ -326,6 +326,27 @@ SCENE(binding, address_spaces_share_the_cache)
     assert_nothing_moved();
 }
 
+SCENE(binding, short_writes_follow_the_mapping_and_the_space)
+{
+    const struct txs_range line = bytes_at(PAGE_B - 8, 16);
+    gpu_writes(line);
+    remap(bytes_at(PAGE_B, PAGE_B), 5 * PAGE_B);
+    gpu_writes(line);
+    remap(bytes_at(0, 2 * PAGE_B), 8 * PAGE_B);
+    gpu_writes(line);
+    // Two new spaces have the same generation.
+    for (uint64_t backing = TXS_MIB; backing <= 2 * TXS_MIB; backing += TXS_MIB) {
+        struct txs_space *space;
+        ASSERT_OK(txs_space_create(rig.guest.memory, &space));
+        ASSERT_OK(txs_space_map(space, bytes_at(REF_BASE, TXS_MIB), backing, TXS_KIND_BLOCK_LINEAR));
+        ASSERT_OK(txs_channel_set_space(rig.channel, space));
+        txs_space_destroy(&space);
+        ref_map(&rig.model.memory, bytes_at(REF_BASE, TXS_MIB), backing);
+        gpu_writes(line);
+    }
+    check_all_memory();
+}
+
 SCENE_EVERYWHERE(feedback, each_draw_samples_a_snapshot_of_its_target)
 {
     draw(SUBJECT);

@@ -60,6 +60,7 @@ enum txs_status txs_channel_set_space(struct txs_channel *channel, struct txs_sp
         channel->slots[i].outcome = TXS_SLOT_UNBOUND;
     for (uint32_t i = 0; i < TXS_MAX_ATTACHMENTS; i++)
         channel->attachments[i].view = (struct txs_view_ref){0};
+    memset(channel->known_pages, 0, sizeof channel->known_pages);
     txs_space_destroy(&channel->space);
     channel->space = txs_space_retain(space);
     channel->epoch = 0;

@@ -53,6 +53,14 @@ struct txs_known_target {
     struct txs_binding binding;
 };
 
+// This caches where a page is mapped. It holds for one generation of the space.
+#define TXS_KNOWN_PAGES 16
+struct txs_known_page {
+    uint64_t address;
+    uint64_t mapping_generation;
+    struct txs_range backing; // It runs from the page to the end of its mapping.
+};
+
 struct txs_channel {
     struct txs_binder *binder;
     struct txs_space *space;
@@ -86,7 +94,8 @@ struct txs_channel {
     struct txs_attachment_state attachments[TXS_MAX_ATTACHMENTS];       // Depth, colours and images.
     struct txs_pool pools[2];                                           // The index is an enum txs_pool_kind.
     struct txs_known_target known_targets[1 << TXS_KNOWN_TARGETS_LOG2]; // The index is a hash of the address.
-    uint64_t observed;                                                  // This is the observer's.
+    struct txs_known_page known_pages[TXS_KNOWN_PAGES];
+    uint64_t observed; // This is the observer's.
 };
 
 enum txs_status txs_channel_create_with(struct txs_binder *binder, struct txs_space *space,
