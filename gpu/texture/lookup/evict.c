@@ -22,7 +22,7 @@
 #define STALE_FRAMES 30
 
 // The garbage collector looks at this many groups in a frame, and this share of all.
-#define COLLECTED_LEAST 64
+#define COLLECTED_LEAST 16
 #define COLLECTED_DIVISOR 64
 
 static uint64_t excess_overhead_B(const struct txs_finder *finder)
