@@ -174,8 +174,9 @@ static enum txs_status run_blit(struct txs_gl_queue *queue, struct txs_gl_end to
     memcpy(job.lanes, plan.lanes, sizeof job.lanes);
     memcpy(job.byte_sources, resample->byte_sources, sizeof job.byte_sources);
     memcpy(job.constant, resample->constant, sizeof job.constant);
-    TXS_TRY(txs_gl_use_program(queue, choose_blit(to, from, resample, &plan)));
-    TXS_TRY(bind_srgb_steps(queue));
+    const struct txs_gl_variant variant = choose_blit(to, from, resample, &plan);
+    TXS_TRY(txs_gl_use_program(queue, variant));
+    TXS_TRY(variant.shader == TXS_GL_BLIT ? bind_srgb_steps(queue) : TXS_OK);
     txs_gl_bind_texels(queue, from.storage);
     txs_gl_bind_output(queue, 0, to.storage, to.region->level);
     glUniform4uiv(BLIT_JOB_LOCATION, sizeof job / sizeof(GLuint[4]), (const GLuint *)&job);
