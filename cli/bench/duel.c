@@ -73,7 +73,8 @@ static void run_step(struct player *player, void (*step)(struct player *player))
         side->ops->end_frame(side);
     if (side->ops->set_busy)
         side->ops->set_busy(side, false);
-    glFinish();
+    if (!player->scenario->ends_in_load)
+        glFinish();
 }
 
 // The sides share one context, so each turn starts from a known state.

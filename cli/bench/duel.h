@@ -33,7 +33,8 @@ struct scenario {
     uint32_t warm_ups;   // Default: 3.
     uint32_t min_rounds; // As in struct contest.
     uint32_t max_rounds;
-    bool judges_tail;     // The row's value is the lesser of the speed-ups at p50 and at p99.
+    bool ends_in_load; // The guest's last load waits for all of the work, so no glFinish is timed after it.
+    bool judges_tail;  // The row's value is the lesser of the speed-ups at p50 and at p99.
     bool may_use_handles; // As in struct side.
     float tolerance;      // By how much the sides' pixels may differ.
 };

@@ -74,7 +74,8 @@ static void run_readback(struct trial *trial, const void *argument)
                                        .prepare = cover_targets,
                                        .work = read_back,
                                        .observe = player_load_everything,
-                                       .items = job->count});
+                                       .items = job->count,
+                                       .ends_in_load = true});
 }
 
 static void add_pair(struct player *player)
