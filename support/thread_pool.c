@@ -6,6 +6,11 @@
 #define PART_B (128 * TXS_KIB)
 #define PARTS_PER_THREAD 4U
 
+// In a wide image, parts of that size would be so few rows that they all read the same pages. So beyond this
+// many, parts grow rather than multiply, up to the following size.
+#define MANY_PARTS 32U
+#define LARGE_PART_B TXS_MIB
+
 struct txs_thread_pool {
     pthread_mutex_t leader; // The thread whose job runs holds this.
     sem_t called;           // Each post calls one helper.
@@ -82,7 +87,9 @@ void txs_thread_pool_destroy(struct txs_thread_pool **pool)
 
 uint32_t txs_thread_pool_parts(uint64_t size_B)
 {
-    return size_B < PART_B * PARTS_PER_THREAD * 2 ? 1 : (uint32_t)(size_B / PART_B);
+    if (size_B < PART_B * PARTS_PER_THREAD * 2)
+        return 1;
+    return (uint32_t)txs_max64(txs_min64(size_B / PART_B, MANY_PARTS), size_B / LARGE_PART_B);
 }
 
 void txs_thread_pool_run(struct txs_thread_pool *pool, uint32_t parts, void (*work)(void *job, uint32_t part),
