@@ -168,7 +168,9 @@ static enum txs_status blit(void *user, const struct txs_region *to, const struc
     TXS_TRY(find_storages(user, &ours, &theirs, resample));
     TXS_GL_COMMAND(user, TXS_QUEUE_MAIN, "blit to", to->storage);
     struct txs_gl_queue *queue = txs_gl_begin(user, TXS_QUEUE_MAIN);
-    return txs_gl_check(queue, txs_gl_blit_region(queue, ours, theirs, resample), "blitting");
+    enum txs_status status = txs_gl_blit_region(queue, ours, theirs, resample);
+    txs_gl_start_kernels(user);
+    return txs_gl_check(queue, status, "blitting");
 }
 
 static enum txs_status clear(void *user, const struct txs_region *region,

@@ -97,5 +97,6 @@ enum txs_status txs_gl_copy_region(struct txs_gl_queue *queue, struct txs_gl_sto
         TXS_TRY(copy_band(queue, txs_gl_in_texture(to_storage, &target),
                           txs_gl_in_texture(from_storage, &band), by_kernel));
     }
+    txs_gl_start_kernels(gl);
     return TXS_OK;
 }

@@ -244,6 +244,12 @@ void txs_gl_dispatch(bool writes_image, uint32_t groups_x, uint32_t groups_y, ui
     glMemoryBarrier(writes_image ? TEXTURE_BARRIERS : GL_ALL_BARRIER_BITS);
 }
 
+void txs_gl_start_kernels(const struct txs_gl *gl)
+{
+    if (gl->routes[TXS_GL_DEVICE_ROUTE])
+        glFlush();
+}
+
 void txs_gl_delete_programs(struct txs_gl_queue *queue)
 {
     for (size_t i = 0; i < TXS_LENGTH(queue->programs); i++) {

@@ -17,6 +17,9 @@ enum txs_status txs_gl_bind_table(struct txs_gl_queue *queue, GLuint binding, co
                                   uint32_t size_B);
 // Runs the current kernel after all earlier work, and makes its writes visible to all later work.
 void txs_gl_dispatch(bool writes_image, uint32_t groups_x, uint32_t groups_y, uint32_t groups_z);
+// Submits a copy's or a blit's kernels, as glBlitFramebuffer submits its own work. The next draw will wait
+// for them, and NVIDIA's driver would hold them back while the GPU is idle.
+void txs_gl_start_kernels(const struct txs_gl *gl);
 
 // pixels.c: between a texture and tightly packed rows of host bits. Not for multisampled textures.
 
