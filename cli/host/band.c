@@ -6,8 +6,12 @@
 enum txs_status band_for_each(struct host *host, const struct txs_binding *binding, struct texel_rect rect,
                               void (*work)(struct band *band, void *user), void *user)
 {
-    struct band band = {host, .guest_format = binding->format, .format = txs_describe_format(binding->format),
-                        .flags = binding->flags, .rect = rect};
+    struct band band = {host,
+                        binding,
+                        .guest_format = binding->format,
+                        .format = txs_describe_format(binding->format),
+                        .flags = binding->flags,
+                        .rect = rect};
     enum txs_status status = txs_gl_describe_texture(host->gl, binding->object, &band.texture);
     if (status != TXS_OK)
         return status;

@@ -10,6 +10,7 @@
 // Rows of one slice of a GL texture.
 struct band {
     struct host *host;
+    const struct txs_binding *binding;
     struct txs_gl_texture texture;
     enum txs_format guest_format;
     const struct txs_format_info *format;

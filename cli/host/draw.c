@@ -2,6 +2,8 @@
 #include "band.h"
 #include "blocks.h"
 
+#include <texsync/gl_bind.h>
+
 static const uint8_t *first_element(const struct band *band, const uint8_t *bits)
 {
     return bits + band->first_texel * band->codec.el_size_B;
@@ -71,6 +73,19 @@ void host_reset_draw_state(void)
     glStencilMask(UINT8_MAX);
 }
 
+// Binds the slice as a renderer would, by the backend's framebuffers.
+static bool bind_as_target(const struct band *band)
+{
+    struct txs_binding target = *band->binding;
+    target.level = band->rect.level;
+    target.layer = band->rect.layer;
+    target.layer_count = 1;
+    bool is_depth = band->codec.kind == CODEC_DEPTH_STENCIL;
+    return band->rect.direct && band->texture.samples == 1 &&
+           band->codec.internal_format == band->texture.internal_format &&
+           txs_gl_bind_targets(band->host->gl, &target, !is_depth, is_depth ? &target : NULL, NULL) == TXS_OK;
+}
+
 static void render_band(const struct band *band, const uint8_t *bits)
 {
     const struct codec *codec = &band->codec;
@@ -78,9 +93,13 @@ static void render_band(const struct band *band, const uint8_t *bits)
                         : codec->transfer_format == GL_DEPTH_STENCIL ? GL_DEPTH_STENCIL_ATTACHMENT
                         : codec->transfer_format == GL_STENCIL_INDEX ? GL_STENCIL_ATTACHMENT
                                                                      : GL_DEPTH_ATTACHMENT;
-    GLuint view;
-    GLuint framebuffer = band_make_framebuffer(band, attachment, &view);
-    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
+    GLuint view = 0;
+    GLuint framebuffer = 0;
+    if (!bind_as_target(band)) {
+        framebuffer = band_make_framebuffer(band, attachment, &view);
+        glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer);
+        txs_gl_forget_bindings(band->host->gl, TXS_GL_STATE_DRAW);
+    }
     host_reset_draw_state();
     glViewport(0, 0, (GLsizei)(band->rect.x_el + band->rect.width_el),
                (GLsizei)(band->rect.y_el + band->rect.height_el));

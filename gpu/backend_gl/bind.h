@@ -23,11 +23,20 @@ struct txs_gl_image_unit {
     GLenum access;
 };
 
+// See framebuffers.c. Its two targets are packed as in a key, and each is attached at its point.
+struct txs_gl_shared_framebuffer {
+    GLuint name;
+    uint64_t color;
+    uint64_t depth;
+    GLenum color_point;
+    GLenum depth_point;
+};
+
 struct txs_gl_framebuffers {
     struct txs_gl_framebuffer *table;  // This is a hash table.
     struct txs_gl_framebuffer *by_use; // This list starts with the one that was bound longest ago.
     const struct txs_gl_framebuffer *bound;
-    struct txs_gl_framebuffer *borrower; // The next new set of targets takes this one's framebuffer.
+    struct txs_gl_shared_framebuffer shared;
 };
 
 struct txs_gl_bound {

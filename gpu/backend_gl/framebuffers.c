@@ -1,8 +1,8 @@
 // Keeps a framebuffer for each set of targets that the host has lately drawn to.
 //
-// Many sets are drawn to only once, such as the levels of a mip chain that is being made. NVIDIA's driver
-// changes a framebuffer's attachments in half the time that it takes for a new one. So a set only borrows its
-// first framebuffer, until the next new set comes, and gets one to keep if it is drawn to again.
+// NVIDIA's driver changes an attachment in half the time that it takes to bind another framebuffer, and in a
+// fraction of the time for a new one. So under TXS_GL_SHARED_FRAMEBUFFER the sets that have at most one
+// colour and one depth target take turns in a single framebuffer.
 #include "gpu/backend_gl/context.h"
 #include "support/table.h"
 
@@ -20,8 +20,8 @@ struct key {
 
 struct txs_gl_framebuffer {
     struct key key;
-    GLuint name; // It is zero if the next set has taken it over, or if these targets are refused.
-    bool is_refused;
+    GLuint name; // It is zero if the set takes turns, or if the driver has refused it.
+    bool takes_turns;
     uint32_t color_count; // No colour target lies past so many.
     GLuint views[ATTACHMENTS];
     struct txs_gl_framebuffer *prev, *next;
@@ -78,8 +78,6 @@ static void destroy(struct txs_gl_framebuffers *all, struct txs_gl_framebuffer *
     delete_names(framebuffer);
     if (all->bound == framebuffer)
         all->bound = NULL;
-    if (all->borrower == framebuffer)
-        all->borrower = NULL;
     HASH_DELETE(hh, all->table, framebuffer); // NOLINT(clang-analyzer-core.NullDereference): it is in there.
     DL_DELETE(all->by_use, framebuffer);
     free(framebuffer);
@@ -93,8 +91,19 @@ static bool holds(const struct txs_gl_framebuffer *framebuffer, txs_object textu
     return false;
 }
 
+static void drop_shared(struct txs_gl_framebuffers *all)
+{
+    glDeleteFramebuffers(1, &all->shared.name);
+    all->shared = (struct txs_gl_shared_framebuffer){0};
+    if (all->bound && all->bound->takes_turns)
+        all->bound = NULL;
+}
+
 void txs_gl_drop_framebuffers(struct txs_gl *gl, txs_object texture)
 {
+    const struct txs_gl_shared_framebuffer *shared = &gl->bound.framebuffers.shared;
+    if (!texture || packed_object(shared->color) == texture || packed_object(shared->depth) == texture)
+        drop_shared(&gl->bound.framebuffers);
     struct txs_gl_framebuffer *framebuffer;
     struct txs_gl_framebuffer *next;
     DL_FOREACH_SAFE (gl->bound.framebuffers.by_use, framebuffer, next) {
@@ -116,8 +125,14 @@ static void label(const struct txs_gl *gl, const struct txs_gl_framebuffer *fram
     txs_gl_label(gl, GL_FRAMEBUFFER, framebuffer->name, "framebuffer with %s", first);
 }
 
+static void label_shared(const struct txs_gl *gl)
+{
+    txs_gl_label(gl, GL_FRAMEBUFFER, gl->bound.framebuffers.shared.name, "framebuffer that targets share");
+}
+
 void txs_gl_label_framebuffers(const struct txs_gl *gl)
 {
+    label_shared(gl);
     for (const struct txs_gl_framebuffer *next = gl->bound.framebuffers.by_use; next && gl->has_labels;
          next = next->next)
         label(gl, next);
@@ -162,6 +177,7 @@ static enum txs_status attach(struct txs_gl *gl, struct txs_gl_framebuffer *fram
     txs_gl_object(gl, target->object)->was_attached = true;
     GLenum point = attachment_point(format, index);
     GLuint name = texture.name;
+    GLuint holder = framebuffer->takes_turns ? gl->bound.framebuffers.shared.name : framebuffer->name;
     bool is_volume = target->target == TXS_TARGET_3D;
     if (is_layered && is_volume && target->layer &&
         !(framebuffer->key.options.flags & TXS_GL_SHADER_ADDS_FIRST_SLICE))
@@ -171,10 +187,9 @@ static enum txs_status attach(struct txs_gl *gl, struct txs_gl_framebuffer *fram
     if (is_layered && !is_volume)
         name = as_array(&texture, target, &framebuffer->views[index]);
     if (is_layered || target->target == TXS_TARGET_1D || target->target == TXS_TARGET_2D)
-        glNamedFramebufferTexture(framebuffer->name, point, name, (GLint)target->level);
+        glNamedFramebufferTexture(holder, point, name, (GLint)target->level);
     else
-        glNamedFramebufferTextureLayer(framebuffer->name, point, name, (GLint)target->level,
-                                       (GLint)target->layer);
+        glNamedFramebufferTextureLayer(holder, point, name, (GLint)target->level, (GLint)target->layer);
     return TXS_OK;
 }
 
@@ -206,26 +221,76 @@ static enum txs_status set_default_size(const struct txs_gl *gl, GLuint framebuf
     return TXS_OK;
 }
 
+static bool is_layered(const struct targets *targets)
+{
+    bool has_layers = false;
+    for (uint32_t i = 0; i < ATTACHMENTS; i++)
+        has_layers |= target_at(targets, i) && target_at(targets, i)->layer_count > 1;
+    return has_layers;
+}
+
+// Makes a set's own framebuffer, and binds it.
 static enum txs_status fill(struct txs_gl *gl, struct txs_gl_framebuffer *framebuffer,
                             const struct targets *targets)
 {
-    bool is_layered = false;
     GLenum draw_buffers[ATTACHMENTS] = {GL_NONE};
-    for (uint32_t i = 0; i < ATTACHMENTS; i++)
-        is_layered |= target_at(targets, i) && target_at(targets, i)->layer_count > 1;
+    glCreateFramebuffers(1, &framebuffer->name);
     for (uint32_t i = 0; i < ATTACHMENTS; i++) {
         if (!target_at(targets, i))
             continue;
-        TXS_TRY(attach(gl, framebuffer, i, target_at(targets, i), is_layered));
+        TXS_TRY(attach(gl, framebuffer, i, target_at(targets, i), is_layered(targets)));
         draw_buffers[i] = GL_COLOR_ATTACHMENT0 + i;
-        framebuffer->color_count = i == DEPTH ? framebuffer->color_count : i + 1;
     }
     if (!has_targets(&framebuffer->key))
         TXS_TRY(set_default_size(gl, framebuffer->name, &framebuffer->key.options));
     glNamedFramebufferDrawBuffers(framebuffer->name, TXS_MAX_COLOR_TARGETS, draw_buffers);
-    // NVIDIA's driver would do its work twice if the check came before the bind.
-    if (gl->bound.framebuffers.bound != framebuffer)
-        glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer->name);
+    glNamedFramebufferReadBuffer(framebuffer->name, GL_NONE);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer->name);
+    return TXS_OK;
+}
+
+// Changes one of the shared framebuffer's two attachments, of which `held` says what it holds.
+static enum txs_status exchange(struct txs_gl *gl, struct txs_gl_framebuffer *framebuffer, uint32_t index,
+                                const struct targets *targets, uint64_t *held)
+{
+    struct txs_gl_shared_framebuffer *shared = &gl->bound.framebuffers.shared;
+    const struct txs_binding *target = target_at(targets, index);
+    if (*held == framebuffer->key.attachments[index])
+        return TXS_OK;
+    const struct txs_format_info *format = target ? txs_describe_format(target->format) : NULL;
+    GLenum *point = index == DEPTH ? &shared->depth_point : &shared->color_point;
+    GLenum wanted = format ? attachment_point(format, index) : GL_NONE;
+    if (*point && *point != wanted)
+        glNamedFramebufferTexture(shared->name, *point, 0, 0);
+    *held = framebuffer->key.attachments[index];
+    *point = wanted;
+    return target ? attach(gl, framebuffer, index, target, false) : TXS_OK;
+}
+
+// The bind comes first, since binding a framebuffer that has changed is as slow as making one.
+static enum txs_status take_turn(struct txs_gl *gl, struct txs_gl_framebuffer *framebuffer,
+                                 const struct targets *targets)
+{
+    struct txs_gl_framebuffers *all = &gl->bound.framebuffers;
+    struct txs_gl_shared_framebuffer *shared = &all->shared;
+    if (!shared->name) {
+        glCreateFramebuffers(1, &shared->name);
+        glNamedFramebufferReadBuffer(shared->name, GL_NONE);
+        label_shared(gl);
+    }
+    if (!all->bound || !all->bound->takes_turns)
+        glBindFramebuffer(GL_DRAW_FRAMEBUFFER, shared->name);
+    enum txs_status status = exchange(gl, framebuffer, 0, targets, &shared->color);
+    if (status == TXS_OK)
+        status = exchange(gl, framebuffer, DEPTH, targets, &shared->depth);
+    if (status != TXS_OK)
+        drop_shared(all);
+    return status;
+}
+
+// NVIDIA's driver would do its work twice if this came before the bind.
+static enum txs_status check_bound(const struct txs_gl *gl)
+{
     GLenum state = glCheckFramebufferStatus(GL_DRAW_FRAMEBUFFER);
     return state == GL_FRAMEBUFFER_COMPLETE
                ? TXS_OK
@@ -234,46 +299,29 @@ static enum txs_status fill(struct txs_gl *gl, struct txs_gl_framebuffer *frameb
                           state);
 }
 
-// Takes the borrowed framebuffer, without those attachments that the new set would not replace.
-static void take_over(struct txs_gl_framebuffers *all, struct txs_gl_framebuffer *framebuffer)
+// Tries a new set, and leaves it bound if the driver takes it.
+static enum txs_status try_set(struct txs_gl *gl, struct txs_gl_framebuffer *framebuffer,
+                               const struct targets *targets)
 {
-    struct txs_gl_framebuffer *before = all->borrower;
-    for (uint32_t i = 0; i < ATTACHMENTS; i++)
-        if (before->key.attachments[i] && (i == DEPTH || !framebuffer->key.attachments[i]))
-            glNamedFramebufferTexture(
-                before->name, i == DEPTH ? GL_DEPTH_STENCIL_ATTACHMENT : GL_COLOR_ATTACHMENT0 + i, 0, 0);
-    framebuffer->name = before->name;
-    before->name = 0;
-    delete_names(before);
-    if (all->bound == before)
-        all->bound = framebuffer;
-}
-
-// Gives a set its framebuffer, and binds that. Targets that the driver refuses are remembered too, so that
-// they are tried and logged only once.
-static enum txs_status build(struct txs_gl *gl, struct txs_gl_framebuffer *framebuffer,
-                             const struct targets *targets, bool borrows)
-{
-    struct txs_gl_framebuffers *all = &gl->bound.framebuffers;
+    for (uint32_t i = 0; i < TXS_MAX_COLOR_TARGETS; i++)
+        framebuffer->color_count = target_at(targets, i) ? i + 1 : framebuffer->color_count;
+    framebuffer->takes_turns = gl->routes[TXS_GL_SHARED_FRAMEBUFFER] && has_targets(&framebuffer->key) &&
+                               framebuffer->color_count <= 1 && !is_layered(targets);
     struct txs_gl_queue *queue = txs_gl_begin(gl, TXS_QUEUE_MAIN);
-    if (borrows && all->borrower) {
-        take_over(all, framebuffer);
-    } else {
-        glCreateFramebuffers(1, &framebuffer->name);
-        glNamedFramebufferReadBuffer(framebuffer->name, GL_NONE);
-    }
-    enum txs_status status = txs_gl_check(queue, fill(gl, framebuffer, targets), "making a framebuffer");
-    all->bound = status == TXS_OK ? framebuffer : NULL;
-    if (borrows)
-        all->borrower = status == TXS_OK ? framebuffer : NULL;
-    framebuffer->is_refused = status == TXS_ERR_UNSUPPORTED;
-    if (status != TXS_OK)
-        delete_names(framebuffer);
-    label(gl, framebuffer);
+    enum txs_status status = (framebuffer->takes_turns ? take_turn : fill)(gl, framebuffer, targets);
+    status = txs_gl_check(queue, status == TXS_OK ? check_bound(gl) : status, "making a framebuffer");
+    gl->bound.framebuffers.bound = status == TXS_OK ? framebuffer : NULL;
+    if (status == TXS_OK)
+        return TXS_OK;
+    if (framebuffer->takes_turns)
+        drop_shared(&gl->bound.framebuffers);
+    framebuffer->takes_turns = false;
+    delete_names(framebuffer);
     return status;
 }
 
-static enum txs_status add(struct txs_gl *gl, const struct key *key, const struct targets *targets)
+// Targets that the driver refuses are remembered too, so that they are tried and logged only once.
+static enum txs_status create(struct txs_gl *gl, const struct key *key, const struct targets *targets)
 {
     struct txs_gl_framebuffers *all = &gl->bound.framebuffers;
     TXS_CHECK_RESERVED(&gl->params.log, key->options.reserved);
@@ -292,7 +340,12 @@ static enum txs_status add(struct txs_gl *gl, const struct key *key, const struc
         return TXS_ERR_NO_MEMORY;
     }
     DL_APPEND(all->by_use, made);
-    return build(gl, made, targets, true);
+    enum txs_status status = try_set(gl, made, targets);
+    if (status == TXS_OK)
+        label(gl, made);
+    else if (status != TXS_ERR_UNSUPPORTED)
+        destroy(all, made);
+    return status;
 }
 
 // With targets, the default sizes play no part.
@@ -325,14 +378,14 @@ static enum txs_status switch_to(struct txs_gl *gl, const struct key *key, const
     struct txs_gl_framebuffer *framebuffer;
     HASH_FIND(hh, all->table, key, sizeof *key, framebuffer);
     if (!framebuffer)
-        return add(gl, key, targets);
+        return create(gl, key, targets);
     DL_DELETE(all->by_use, framebuffer);
     DL_APPEND(all->by_use, framebuffer);
-    if (!framebuffer->name)
-        return framebuffer->is_refused ? TXS_ERR_UNSUPPORTED : build(gl, framebuffer, targets, false);
-    if (framebuffer == all->borrower)
-        all->borrower = NULL;
-    if (framebuffer != all->bound)
+    if (framebuffer->takes_turns)
+        TXS_TRY(take_turn(gl, framebuffer, targets));
+    else if (!framebuffer->name)
+        return TXS_ERR_UNSUPPORTED;
+    else if (framebuffer != all->bound)
         glBindFramebuffer(GL_DRAW_FRAMEBUFFER, framebuffer->name);
     all->bound = framebuffer;
     return TXS_OK;

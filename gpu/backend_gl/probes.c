@@ -273,6 +273,11 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
         if (lab->gl->limits.is_zink)
             return (struct verdict){false, "zink has room for only 1,024 handles, and does not check that"};
         return (struct verdict){true, "the driver has the extension"};
+    case TXS_GL_SHARED_FRAMEBUFFER:
+        if (lab->gl->limits.is_mesa || !txs_gl_string_has(GL_VENDOR, "NVIDIA"))
+            return (struct verdict){false, "only NVIDIA's driver is known to gain by it"};
+        return provided(passes(lab, txs_gl_try_changing_attachment, COLOR),
+                        "a clear reached the wrong layer");
     default:
         return on_hardware(lab);
     }

@@ -54,6 +54,8 @@ static const struct {
     [TXS_GL_TARGET_FIRST] = {"target-first",
                              "A texture is attached to a framebuffer once, before it is first written"},
     [TXS_GL_BINDLESS] = {"bindless", "The host can have resident handles of ARB_bindless_texture"},
+    [TXS_GL_SHARED_FRAMEBUFFER] = {"shared-framebuffer",
+                                   "Draws with at most one colour target take turns in one framebuffer"},
     [TXS_GL_CLIENT_READBACK] = {"client-readback", "Downloads go to client memory, not to a pixel buffer"},
 };
 

@@ -226,20 +226,32 @@ bool txs_gl_try_scissored_copy(struct txs_gl_lab *lab)
     return works;
 }
 
+// Clears some slices in turn, each to its own colour, with one framebuffer that stays bound.
+static bool clears_slices(struct txs_gl_lab *lab, uint32_t count)
+{
+    struct txs_region slice = whole;
+    slice.slice_count = 1;
+    for (slice.slice = part.slice; slice.slice < part.slice + count; slice.slice++) {
+        const GLuint color[4] = {0x80402010 + slice.slice};
+        txs_gl_attach(lab->queue, lab->storage, &slice);
+        glClearBufferuiv(GL_COLOR, 0, color);
+        for (uint32_t row = 0; row < row_count(&slice); row++) {
+            for (uint32_t x_B = 0; x_B < row_size_B(lab); x_B += sizeof color[0])
+                memcpy(expected_row(lab, &slice, row) + x_B, color, sizeof color[0]);
+        }
+    }
+    txs_gl_detach(lab->queue, lab->storage);
+    return reads_back(lab, &whole);
+}
+
 bool txs_gl_try_rendering_to_view(struct txs_gl_lab *lab)
 {
-    static const GLuint color[4] = {0x80402010};
-    struct txs_region slice = whole;
-    slice.slice = part.slice;
-    slice.slice_count = 1;
-    txs_gl_attach(lab->queue, lab->storage, &slice);
-    glClearBufferuiv(GL_COLOR, 0, color);
-    txs_gl_detach(lab->queue, lab->storage);
-    for (uint32_t row = 0; row < row_count(&slice); row++) {
-        for (uint32_t x_B = 0; x_B < row_size_B(lab); x_B += sizeof color[0])
-            memcpy(expected_row(lab, &slice, row) + x_B, color, sizeof color[0]);
-    }
-    return reads_back(lab, &whole);
+    return clears_slices(lab, 1);
+}
+
+bool txs_gl_try_changing_attachment(struct txs_gl_lab *lab)
+{
+    return clears_slices(lab, TXS_GL_TRIAL_SLICES - part.slice);
 }
 
 bool txs_gl_try_idle_fence(struct txs_gl_lab *lab)

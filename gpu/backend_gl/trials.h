@@ -32,6 +32,7 @@ txs_gl_trial txs_gl_try_high_stand_in;     // On a float depth format.
 txs_gl_trial txs_gl_try_copy;
 txs_gl_trial txs_gl_try_scissored_copy;
 txs_gl_trial txs_gl_try_rendering_to_view;
+txs_gl_trial txs_gl_try_changing_attachment;
 
 // Needs no storage.
 bool txs_gl_try_idle_fence(struct txs_gl_lab *lab);

@@ -54,7 +54,7 @@ static void GLAPIENTRY count_framebuffer(GLenum target, GLuint name)
 
 static void start(void)
 {
-    open_console();
+    open_console_with("no-shared-framebuffer");
     for (uint32_t i = 0; i < 2 * TXS_MAX_STAGES; i++) {
         paint(i, COLOR(i));
         set_header(i, tile(i));
@@ -125,8 +125,6 @@ Test(bind, calls_opengl_only_for_what_has_changed)
     color.desc = tile(403);
     bind_draw(&draw, NULL);
     color.desc = tile(401);
-    bind_draw(&draw, NULL);
-    color.desc = tile(403);
     expect_calls((struct calls){.framebuffers = 1});
     draw.color_count = 0;
     bind_draw(&draw, NULL);
@@ -345,8 +343,17 @@ Test(bind, refuses_targets_that_do_not_go_together)
     }
 }
 
-Test(bind, targets_that_are_drawn_to_once_share_a_framebuffer)
+static void restart_with(const char *routes)
 {
+    close_console();
+    open_console_with(routes);
+    for (uint32_t i = 0; i < 6; i++)
+        paint(i, COLOR(i));
+}
+
+Test(bind, single_targets_can_take_turns_in_one_framebuffer)
+{
+    restart_with("shared-framebuffer");
     GLint first = 0;
     for (uint32_t i = 0; i < 5; i++) {
         const struct txs_attachment color = {tile(i)};
@@ -359,6 +366,8 @@ Test(bind, targets_that_are_drawn_to_once_share_a_framebuffer)
         const struct txs_texture_desc desc = tile(i);
         cr_assert_eq(load_slice(&desc, 0, 0), i < 5 ? 0xff0000ff : COLOR(i));
     }
+    OK(txs_cache_set_budget(machine->cache, 1));
+    cr_assert_not(glIsFramebuffer(first), "it would keep its last target alive");
 }
 
 static void expect_attachment(GLenum point, txs_object object)
@@ -373,10 +382,17 @@ Test(bind, a_framebuffer_holds_nothing_of_the_targets_before)
 {
     static const enum txs_format depth_formats[] = {TXS_FORMAT_D24_UNORM_S8_UINT, TXS_FORMAT_D32_SFLOAT};
     uint64_t seed = 1;
+    restart_with("shared-framebuffer");
     for (uint32_t round = 0; round < 400; round++) {
+        if (ref_one_in(&seed, 8)) {
+            glBindFramebuffer(GL_DRAW_FRAMEBUFFER, 0);
+            txs_gl_forget_bindings(gl, TXS_GL_STATE_DRAW);
+        }
+        if (ref_one_in(&seed, 40))
+            OK(txs_cache_reset(machine->cache));
         struct txs_attachment colors[3] = {0};
         for (uint32_t i = 0; i < REF_LENGTH(colors); i++)
-            if (ref_one_in(&seed, 2))
+            if (ref_one_in(&seed, i ? 5 : 2))
                 colors[i].desc = tile(3 * i + ref_below(&seed, 3));
         uint32_t kind = ref_below(&seed, 3);
         struct txs_attachment depth = {tile(20 + kind)};
@@ -398,8 +414,6 @@ Test(bind, framebuffers_go_with_their_textures_and_stay_few)
     for (uint32_t i = 0; i < 1200; i++) {
         colors[0].desc = tile(i % 40);
         colors[1].desc = tile(40 + i / 40);
-        bind_draw(&draw, NULL);
-        txs_gl_forget_bindings(gl, TXS_GL_STATE_DRAW);
         bind_draw(&draw, NULL);
         first = first ? first : bound_framebuffer();
     }
