@@ -86,6 +86,7 @@ static void take_turn(struct player *player, void (*step)(struct player *player)
     txs_gl_forget_bindings(host_gl(player->side.trial->host), UINT32_MAX);
     renderer_restore(player->side.renderer, UINT32_MAX);
     host_reset_transfers();
+    glBindFramebuffer(GL_READ_FRAMEBUFFER, 0); // NVIDIA's driver looks at it again at each change of targets.
     run_step(player, step);
     glFinish();
 }

@@ -147,7 +147,7 @@ void renderer_bind_targets(struct renderer *renderer, const struct gl_targets *t
         return;
     renderer->targets = *targets;
     renderer->framebuffer = renderer_framebuffer(renderer, targets);
-    glBindFramebuffer(GL_FRAMEBUFFER, renderer->framebuffer);
+    glBindFramebuffer(GL_DRAW_FRAMEBUFFER, renderer->framebuffer);
 }
 
 void renderer_bind_textures(struct renderer *renderer, uint32_t count, const GLuint *textures,
