@@ -31,7 +31,8 @@ struct arguments {
     GLuint tile_size_px[2];
     GLuint variant;
     GLuint first_output_B;
-    GLuint unused[2];
+    GLuint first_tile_row; // These two count the rows of workgroups in a dispatch of several levels.
+    GLuint end_tile_row;
 };
 
 // As in decode_sampled.comp.
@@ -76,13 +77,11 @@ enum txs_format txs_gl_decoded_format(const struct txs_gl *gl, const struct txs_
     return recompresses ? bc7 : plain_format(desc->format);
 }
 
-void txs_gl_dispatch_band(struct txs_gl_queue *queue, const struct txs_gl_band *band,
-                          struct txs_gl_decode_job job)
+static struct arguments arguments_of(const struct txs_gl_band *band, struct txs_gl_decode_job job,
+                                     bool has_small_tiles)
 {
     const struct txs_format_info *info = band->storage->info;
-    bool has_small_tiles = txs_gl_is_recompressed(&band->storage->plan) ||
-                           band->width_px * band->height_px * band->slice_count <= SMALL_BAND_TEXELS;
-    const struct arguments arguments = {
+    return (struct arguments){
         .origin_px = {band->x_px, band->y_px, band->slice},
         .first_B = job.first_B,
         .size_px = {band->width_px, band->height_px},
@@ -93,13 +92,34 @@ void txs_gl_dispatch_band(struct txs_gl_queue *queue, const struct txs_gl_band *
         .variant = job.variant,
         .first_output_B = job.first_output_B,
     };
+}
+
+// The bands have the same number of slices.
+static void dispatch(struct txs_gl_queue *queue, struct arguments *bands, uint32_t count,
+                     uint32_t slice_count)
+{
+    uint32_t columns = 0;
+    uint32_t rows = 0;
+    for (struct arguments *band = bands; band < bands + count; band++) {
+        columns = txs_max32(columns, txs_div_up32(band->size_px[0], band->tile_size_px[0]));
+        band->first_tile_row = rows;
+        band->end_tile_row = rows += txs_div_up32(band->size_px[1], band->tile_size_px[1]);
+    }
     // Shader stores are not ordered after earlier reads, such as the host's sampling of the old texels.
     if (!queue->decoding.is_under_way)
         glMemoryBarrier(GL_SHADER_IMAGE_ACCESS_BARRIER_BIT | GL_SHADER_STORAGE_BARRIER_BIT);
     queue->decoding.is_under_way = true;
-    glUniform4uiv(0, sizeof arguments / sizeof(GLuint[4]), (const GLuint *)&arguments);
-    glDispatchCompute(txs_div_up32(band->width_px, arguments.tile_size_px[0]),
-                      txs_div_up32(band->height_px, arguments.tile_size_px[1]), band->slice_count);
+    glUniform4uiv(0, (GLsizei)(count * sizeof *bands / sizeof(GLuint[4])), (const GLuint *)bands);
+    glDispatchCompute(columns, rows, slice_count);
+}
+
+void txs_gl_dispatch_band(struct txs_gl_queue *queue, const struct txs_gl_band *band,
+                          struct txs_gl_decode_job job)
+{
+    bool has_small_tiles = txs_gl_is_recompressed(&band->storage->plan) ||
+                           band->width_px * band->height_px * band->slice_count <= SMALL_BAND_TEXELS;
+    struct arguments arguments = arguments_of(band, job, has_small_tiles);
+    dispatch(queue, &arguments, 1, band->slice_count);
 }
 
 // A barrier makes the GPU wait for the kernel, and even for one block that takes 15 µs (NVIDIA H100). So the
@@ -259,6 +279,53 @@ static uint32_t span_px(uint32_t first_px, uint32_t count, uint32_t block_px, ui
     return txs_min32(count * block_px, txs_max32(base_px >> level, 1) - first_px);
 }
 
+static struct txs_gl_band whole_band(struct txs_gl_storage *storage, const struct txs_region *to,
+                                     const struct txs_gl_place *from)
+{
+    const struct txs_format_info *info = storage->info;
+    uint32_t x_px = to->x_el * info->block_width_px;
+    uint32_t y_px = to->y_el * info->block_height_px;
+    return (struct txs_gl_band){
+        .storage = storage,
+        .level = to->level,
+        .slice = to->slice,
+        .slice_count = to->slice_count,
+        .x_px = x_px,
+        .y_px = y_px,
+        .width_px = span_px(x_px, to->width_el, info->block_width_px, storage->desc.width_px, to->level),
+        .height_px = span_px(y_px, to->height_el, info->block_height_px, storage->desc.height_px, to->level),
+        .width_el = to->width_el,
+        .height_el = to->height_el,
+        .buffer = from->buffer,
+        .blocks = {from->offset_B,
+                   (uint64_t)to->width_el * to->height_el * to->slice_count * info->el_size_B},
+    };
+}
+
+bool txs_gl_can_decode_with_others(const struct txs_gl *gl, const struct txs_gl_storage *storage,
+                                   const struct txs_region *to)
+{
+    const struct txs_format_info *info = storage->info;
+    return storage->plan.decoded && info->family == TXS_FAMILY_ASTC && gl->routes[TXS_GL_ASTC_COMPUTE] &&
+           !txs_gl_is_recompressed(&storage->plan) && txs_gl_shape_of(storage) == TXS_GL_2D_ARRAY &&
+           (uint64_t)to->width_el * info->block_width_px * to->height_el * info->block_height_px *
+                   to->slice_count <=
+               SMALL_BAND_TEXELS;
+}
+
+void txs_gl_dispatch_levels(struct txs_gl_queue *queue, const struct txs_gl_levels *levels,
+                            const uint32_t *firsts_B)
+{
+    struct arguments bands[TXS_GL_MOST_LEVELS_AT_ONCE];
+    for (uint32_t i = 0; i < levels->count; i++) {
+        const struct txs_gl_band band = whole_band(levels->storage, &levels->regions[i], &levels->places[i]);
+        const struct txs_gl_decode_job job = {firsts_B[i],
+                                              .variant = band.storage->info->numeric == TXS_NUMERIC_SRGB};
+        bands[i] = arguments_of(&band, job, true);
+    }
+    dispatch(queue, bands, levels->count, levels->regions[0].slice_count);
+}
+
 static enum txs_status decode_bands(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                                     const struct txs_region *to, const struct txs_gl_place *from)
 {
@@ -269,16 +336,7 @@ static enum txs_status decode_bands(struct txs_gl_queue *queue, struct txs_gl_st
     uint32_t stack_height_el = txs_min32(band_height_el, queue->gl->limits.size_px / info->block_height_px);
     uint32_t most_slices =
         uses_library(queue->gl, storage) ? 1 : txs_max32(stack_height_el / to->height_el, 1);
-    struct txs_gl_band band = {
-        .storage = storage,
-        .level = to->level,
-        .x_px = to->x_el * info->block_width_px,
-        .width_el = to->width_el,
-        .buffer = from->buffer,
-        .blocks.address = from->offset_B,
-    };
-    band.width_px =
-        span_px(band.x_px, band.width_el, info->block_width_px, storage->desc.width_px, to->level);
+    struct txs_gl_band band = whole_band(storage, to, from);
     for (band.slice = to->slice; band.slice < to->slice + to->slice_count; band.slice += band.slice_count) {
         band.slice_count = txs_min32(most_slices, to->slice + to->slice_count - band.slice);
         for (uint32_t row = 0; row < to->height_el; row += band.height_el) {

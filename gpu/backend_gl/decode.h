@@ -2,7 +2,7 @@
 #ifndef TXS_GPU_BACKEND_GL_DECODE_H
 #define TXS_GPU_BACKEND_GL_DECODE_H
 
-#include "gpu/backend_gl/private.h"
+#include "gpu/backend_gl/levels.h"
 
 // Rows of blocks of one slice, or the same rows of several. The size in pixels ends at the level's edge.
 struct txs_gl_band {
@@ -44,6 +44,12 @@ enum txs_status txs_gl_finish_decoding(struct txs_gl_queue *queue);
 // Runs the current kernel on a band.
 void txs_gl_dispatch_band(struct txs_gl_queue *queue, const struct txs_gl_band *band,
                           struct txs_gl_decode_job job);
+// Says whether an upload of ASTC is small enough to share a dispatch with other levels.
+bool txs_gl_can_decode_with_others(const struct txs_gl *gl, const struct txs_gl_storage *storage,
+                                   const struct txs_region *to);
+// Runs the current kernel on such uploads, whose blocks start at `firsts_B` of the range that is bound.
+void txs_gl_dispatch_levels(struct txs_gl_queue *queue, const struct txs_gl_levels *levels,
+                            const uint32_t *firsts_B);
 void txs_gl_decoder_destroy(struct txs_gl *gl);
 
 // recompress.c

@@ -2,6 +2,7 @@
 #include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/decode.h"
 #include "gpu/backend_gl/storages.h"
+#include "gpu/backend_gl/transfers.h"
 
 #include <string.h>
 
@@ -66,6 +67,14 @@ void txs_gl_prepare_decoders(struct txs_gl *gl, bool runs)
                                      (struct txs_gl_variant){decoders[i].shader, .to = shape});
         }
     }
+    bool decodes_levels = gl->routes[TXS_GL_LEVEL_KERNEL] && gl->routes[TXS_GL_ASTC_COMPUTE] &&
+                          !txs_gl_is_native(gl, TXS_FORMAT_ASTC_4X4_UNORM, TXS_TARGET_2D);
+    const struct txs_gl_variant levels = {TXS_GL_DECODE_ASTC_LEVELS, .to = TXS_GL_2D_ARRAY};
+    // A new program's uniforms are zero, which gives it a band of no size.
+    if (decodes_levels && !runs)
+        txs_gl_start_program(&gl->queues[TXS_QUEUE_MAIN], levels);
+    else if (decodes_levels && txs_gl_use_program(&gl->queues[TXS_QUEUE_MAIN], levels) == TXS_OK)
+        txs_gl_dispatch(false, 1, 1, 1);
     if (runs && gl->routes[TXS_GL_RECOMPRESS_ASTC])
         txs_gl_try_recompression(gl);
 }

@@ -1,5 +1,6 @@
 // Uploads the smaller levels of a mip chain together, by one kernel (TXS_GL_LEVEL_KERNEL). NVIDIA's driver
 // copies an uncompressed upload of up to some hundred KiB on the CPU, and takes 2 to 3 µs for each call.
+// Levels of ASTC go to its decoder in the same way.
 #ifndef TXS_GPU_BACKEND_GL_LEVELS_H
 #define TXS_GPU_BACKEND_GL_LEVELS_H
 

@@ -51,6 +51,8 @@ static const struct txs_gl_shader_info shaders[TXS_GL_SHADER_COUNT] = {
     [TXS_GL_DRAW_BLANK] = {blank_frag, "", TXS_GL_DRAWS, PLANES},
     [TXS_GL_SETTLE] = {settle_comp, "", TXS_GL_IS_OPTIONAL, FROM_TEXTURES},
     [TXS_GL_DECODE_ASTC] = {decode_astc_comp, "", TXS_GL_IS_OPTIONAL, TO_IMAGES},
+    [TXS_GL_DECODE_ASTC_LEVELS] = {decode_astc_comp, "#define LEVELS 8", TXS_GL_IS_OPTIONAL,
+                                   ENDS(PLANE, 2D_ARRAY)},
     [TXS_GL_DECODE_S3TC] = {decode_s3tc_comp, "", TXS_GL_IS_OPTIONAL, TO_IMAGES},
     [TXS_GL_DECODE_SAMPLED] = {decode_sampled_comp, "", TXS_GL_IS_OPTIONAL, TO_IMAGES},
     [TXS_GL_ENCODE_ASTC_AS_BC7] = {recompress_astc_comp, "", TXS_GL_IS_OPTIONAL, PLANES},

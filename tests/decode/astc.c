@@ -165,23 +165,53 @@ Test(astc, library_fills_parts_of_every_target_and_level)
     check_shapes(BY_LIBRARY);
 }
 
-Test(astc, compute_fills_all_levels_in_one_command)
+static void check_chain(struct rig *rig, struct txs_storage_desc desc)
 {
-    struct rig rig = rig_open(BY_COMPUTE);
-    rig_create(&rig, (struct txs_storage_desc){TXS_FORMAT_ASTC_6X5_SRGB, TXS_TARGET_2D_ARRAY, 109, 53, 2,
-                                               .levels = 7});
-    struct txs_astc_codec *codec = txs_astc_open(rig.info, false);
+    rig_create(rig, desc);
+    struct txs_astc_codec *codec = txs_astc_open(rig->info, false);
     uint8_t *blocks[TXS_MAX_LEVELS];
-    for (uint32_t level = 0; level < rig.desc.levels; level++) {
-        struct txs_region all = rig_level(&rig, level).all;
+    for (uint32_t level = 0; level < rig->desc.levels; level++) {
+        struct txs_region all = rig_level(rig, level).all;
         blocks[level] = (uint8_t *)legal_blocks(codec, all.width_el * all.height_el * all.slice_count);
     }
-    rig_upload_levels(&rig, blocks);
-    for (uint32_t level = 0; level < rig.desc.levels; level++) {
-        expect_level(&rig, codec, level, (const struct block *)blocks[level]);
+    rig_upload_levels(rig, blocks);
+    for (uint32_t level = 0; level < rig->desc.levels; level++) {
+        expect_level(rig, codec, level, (const struct block *)blocks[level]);
         g_free(blocks[level]);
     }
     txs_astc_close(codec);
+}
+
+Test(astc, compute_fills_all_levels_in_one_command)
+{
+    struct rig rig = rig_open(BY_COMPUTE);
+    check_chain(&rig, (struct txs_storage_desc){TXS_FORMAT_ASTC_6X5_SRGB, TXS_TARGET_2D_ARRAY, 109, 53, 2,
+                                                .levels = 7});
+    rig_close(&rig);
+}
+
+static PFNGLDISPATCHCOMPUTEPROC real_dispatch;
+static uint32_t dispatches;
+
+static void GLAPIENTRY count_dispatch(GLuint x, GLuint y, GLuint z)
+{
+    dispatches++;
+    real_dispatch(x, y, z);
+}
+
+Test(astc, the_level_kernel_decodes_up_to_eight_small_levels_at_once)
+{
+    struct rig rig = rig_open(BY_COMPUTE ",level-kernel");
+    if (strstr((const char *)glGetString(GL_RENDERER), "zink"))
+        cr_skip_test("zink cannot take the route level-kernel");
+    rig.is_in_order = true;
+    for (size_t shape = 0; shape < RIG_SHAPES; shape++)
+        check_chain(&rig,
+                    rig_shape(shape % 2 ? TXS_FORMAT_ASTC_5X4_SRGB : TXS_FORMAT_ASTC_12X10_UNORM, shape));
+    real_dispatch = glDispatchCompute, glDispatchCompute = count_dispatch;
+    check_chain(&rig, (struct txs_storage_desc){TXS_FORMAT_ASTC_8X6_UNORM, TXS_TARGET_2D, 1100, 290, 1,
+                                                .levels = 11});
+    cr_expect_eq(dispatches, 3, "one is for the large level, one for eight more, and one for the last two");
     rig_close(&rig);
 }
 

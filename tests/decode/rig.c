@@ -117,13 +117,16 @@ void rig_upload_levels(struct rig *rig, uint8_t *const *blocks)
 {
     g_autoptr(GArray) parts = g_array_new(false, false, sizeof(struct txs_upload_part));
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    for (uint32_t index = rig->desc.levels; index-- > 0;) {
+    for (uint32_t done = 0; done < rig->desc.levels; done++) {
+        uint32_t index = rig->is_in_order ? done : rig->desc.levels - 1 - done;
         struct level level = rig_level(rig, index);
         struct txs_upload_part part = {level.all, {.buffer = MAPPED}};
-        for (part.to.slice_count = 1; part.to.slice < level.all.slice_count; part.to.slice++) {
+        part.to.slice_count = rig->is_in_order ? level.all.slice_count : 1;
+        for (; part.to.slice < level.all.slice_count; part.to.slice += part.to.slice_count) {
             part.from.offset_B = (bytes->len + 47) / 48 * 48;
             g_byte_array_set_size(bytes, part.from.offset_B);
-            g_byte_array_append(bytes, blocks[index] + part.to.slice * level.slice_B, level.slice_B);
+            g_byte_array_append(bytes, blocks[index] + part.to.slice * level.slice_B,
+                                part.to.slice_count * level.slice_B);
             g_array_append_val(parts, part);
         }
     }

@@ -14,6 +14,7 @@ struct rig {
     struct txs_storage_desc desc;
     const struct txs_format_info *info;
     struct txs_storage_traits traits;
+    bool is_in_order;
     uint32_t extra_pitch_B; // For uploads from a device buffer.
 };
 
@@ -43,7 +44,8 @@ void rig_upload(struct rig *rig, struct txs_region to, const uint8_t *blocks, en
 enum txs_status rig_try_upload(struct rig *rig, struct txs_region to, const uint8_t *blocks,
                                enum txs_buffer_kind kind);
 
-// All levels in one command from a mapped buffer, with a part for each slice, and the smallest level first.
+// All levels in one command from a mapped buffer. Unless `is_in_order`, it has a part for each slice, and the
+// smallest level first.
 void rig_upload_levels(struct rig *rig, uint8_t *const *blocks);
 
 // A level as RGBA of GL_UNSIGNED_BYTE or GL_FLOAT. Free it with g_free.
