@@ -23,7 +23,7 @@ struct txs_gl_image_unit {
     GLenum access;
 };
 
-// See framebuffers.c. Its two targets are packed as in a key, and each is attached at its point.
+// See attachments.c. Its two targets are packed as in a key, and each is attached at its point.
 struct txs_gl_shared_framebuffer {
     GLuint name;
     uint64_t color;

@@ -83,6 +83,15 @@ struct txs_texture_desc tile(uint32_t index)
                                      .height_px = TILE_PX};
 }
 
+struct txs_texture_desc layered(enum txs_target target, uint32_t slices)
+{
+    struct txs_texture_desc desc = tile(0);
+    desc.address = GPU_BASE + TARGETS_AT + target * 0x10000U;
+    desc.target = target;
+    *(target == TXS_TARGET_3D ? &desc.depth_px : &desc.layers) = slices;
+    return desc;
+}
+
 void paint(uint32_t index, uint32_t color)
 {
     fill(tile(index).address - GPU_BASE, TXS_GOB_SIZE_B, color);
@@ -100,6 +109,13 @@ uint32_t load_slice(const struct txs_texture_desc *desc, uint32_t level, uint32_
     struct txs_layout layout;
     OK(txs_layout_init(&layout, desc, NULL));
     return load(desc->address - GPU_BASE + txs_layout_slice_offset_B(&layout, level, slice));
+}
+
+GLint bound_framebuffer(void)
+{
+    GLint name = 0;
+    glGetIntegerv(GL_DRAW_FRAMEBUFFER_BINDING, &name);
+    return name;
 }
 
 void bind_draw(const struct txs_draw *draw, const struct txs_gl_slots *slots)

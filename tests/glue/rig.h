@@ -18,6 +18,7 @@
 #define TILES_AT 0x20000U
 #define TARGETS_AT 0x1000000U
 #define TILE_PX 8U
+#define TILE_COLOR(index) (0xff000000U | ((index) + 1) * 0x010305U % 0x1000000U)
 
 #define EXPECT(expression, status) cr_assert_eq(expression, status, "%s: %s", #expression, message)
 #define OK(expression) EXPECT(expression, TXS_OK)
@@ -45,11 +46,15 @@ struct txs_texture_desc tile(uint32_t index);
 void paint(uint32_t index, uint32_t color);
 void set_header(uint32_t index, struct txs_texture_desc desc);
 
+// Such a texture with several slices. Each target has its own address.
+struct txs_texture_desc layered(enum txs_target target, uint32_t slices);
+
 // Loads the first word of one of a texture's slices.
 uint32_t load_slice(const struct txs_texture_desc *desc, uint32_t level, uint32_t slice);
 
 // Prepares a draw on the machine's channel, and binds it.
 void bind_draw(const struct txs_draw *draw, const struct txs_gl_slots *slots);
+GLint bound_framebuffer(void);
 
 // These compile GLSL that lacks its #version line, once for each text, and run it.
 // A draw covers 64x64 pixels of each of so many layers, whose number its shader gets as `flat in int layer`.
