@@ -98,6 +98,22 @@ SCENE(eviction, spares_wait_longer_once_one_was_missed)
     cr_assert_leq(fake_stats(rig.fake).calls[CALL_CREATE_STORAGE], 10);
 }
 
+SCENE(eviction, a_pause_frees_large_staging_but_keeps_what_small_loads_need, .memory_B = 8 * TXS_MIB)
+{
+    sample(small(0));
+    uint64_t reserve_B = fake_stats(rig.fake).buffer_B;
+    draw(rgba8(TXS_MIB, 1024, 1024));
+    check_all_memory();
+    uint64_t peak_B = fake_stats(rig.fake).buffer_B;
+    for (uint32_t i = 0; i < 200; i++)
+        RUN(REF_FRAME);
+    cr_assert_geq(fake_stats(rig.fake).buffer_B, reserve_B);
+    cr_assert_lt(fake_stats(rig.fake).buffer_B, peak_B);
+    uint64_t made = fake_stats(rig.fake).calls[CALL_CREATE_BUFFER];
+    sample(small(1));
+    cr_assert_eq(fake_stats(rig.fake).calls[CALL_CREATE_BUFFER], made);
+}
+
 SCENE(eviction, spare_storages_can_be_switched_off, .cache.disabled_shortcuts = TXS_SHORTCUT_SPARE_STORAGES)
 {
     cr_assert_eq(stream_through_one_place(), 100);

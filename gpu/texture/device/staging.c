@@ -14,6 +14,14 @@
 #define READBACK_BLOCK_B TXS_MIB
 #define READBACKS_PER_LARGE_BLOCK 16
 
+static const uint64_t least_B[] = {[TXS_BUFFER_UPLOAD] = 16 * TXS_MIB,
+                                   [TXS_BUFFER_DOWNLOAD] = READBACK_BLOCK_B,
+                                   [TXS_BUFFER_DEVICE] = 4 * TXS_MIB};
+
+// Making a block and freeing it each hold up a frame, and a game streams in bursts. So this many of the least
+// size outlast any pause.
+#define RESERVED_BLOCKS 2U
+
 // A block is a buffer that is lent out from front to back. It starts over once every loan has been returned
 // and the GPU is done with it.
 struct txs_block {
@@ -71,9 +79,6 @@ static bool find_room(struct txs_device *device, enum txs_buffer_kind kind, uint
 static enum txs_status create_block(struct txs_device *device, enum txs_queue queue,
                                     enum txs_buffer_kind kind, uint64_t size_B, struct txs_staging *staging)
 {
-    static const uint64_t least_B[] = {[TXS_BUFFER_UPLOAD] = 16 * TXS_MIB,
-                                       [TXS_BUFFER_DOWNLOAD] = READBACK_BLOCK_B,
-                                       [TXS_BUFFER_DEVICE] = 4 * TXS_MIB};
     struct txs_block *block = malloc(sizeof *block);
     if (!block)
         return TXS_ERR_NO_MEMORY;
@@ -166,8 +171,10 @@ static void destroy_blocks(struct txs_device *device, uint64_t wanted_B, bool en
     for (size_t kind = 0; kind < TXS_LENGTH(device->blocks); kind++) {
         struct txs_block *blocks = device->blocks[kind];
         device->blocks[kind] = NULL;
+        uint32_t small_count = 0;
         DL_FOREACH_SAFE (blocks, block, next) {
-            block->idle_frames += ends_frame && !block->loans;
+            bool is_reserved = block->size_B == least_B[kind] && small_count++ < RESERVED_BLOCKS;
+            block->idle_frames += ends_frame && !block->loans && !is_reserved;
             if (wanted_B != UINT64_MAX &&
                 (block->loans || (!wanted_B && block->idle_frames < TXS_STAGING_IDLE_FRAMES))) {
                 DL_APPEND(device->blocks[kind], block);

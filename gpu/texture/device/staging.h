@@ -36,7 +36,7 @@ void txs_staging_release_after(struct txs_device *device, struct txs_staging *st
 // Thread: GPU. Frees buffers that are not lent out until `size_B` are gone. UINT64_MAX frees them all.
 void txs_staging_shrink(struct txs_device *device, uint64_t size_B);
 
-// Thread: GPU. Frees the buffers that have lain idle for TXS_STAGING_IDLE_FRAMES.
+// Thread: GPU. Frees the buffers that have lain idle for TXS_STAGING_IDLE_FRAMES, except a small reserve.
 void txs_staging_trim(struct txs_device *device);
 
 static inline struct txs_buffer_place txs_rows_place(const struct txs_staging *staging, struct txs_rect rect)
