@@ -31,7 +31,7 @@ static void add_targets(struct player *player)
         player_add_texture(player, i, job->desc, address_of(job, i));
 }
 
-static void cover_targets(struct player *player)
+static void draw_to_targets(struct player *player, enum shader shader)
 {
     const struct job *job = player->job;
     for (uint32_t i = 0; i < MAX(job->count, 1); i++) {
@@ -41,14 +41,21 @@ static void cover_targets(struct player *player)
             .colors = &slice, .depth = is_depth ? &slice : NULL, .color_count = !is_depth};
         for (; slice.level < ref_level_count(&job->desc); slice.level++)
             for (slice.layer = 0; slice.layer < ref_slice_count(&job->desc, slice.level); slice.layer++)
-                side_submit(&player->side, SHADER_COVER, &draw);
+                side_submit(&player->side, shader, &draw);
     }
 }
 
+static void cover_targets(struct player *player)
+{
+    draw_to_targets(player, SHADER_COVER);
+}
+
+// The draws are timed too, since the plain route protects a target's pages there, and texsync at the signal.
 static void read_back(struct player *player)
 {
     const struct job *job = player->job;
     const struct txs_plane plane = ref_slice_box(&job->desc, 0, 0).plane;
+    draw_to_targets(player, SHADER_TOUCH);
     player->side.ops->signal(&player->side);
     for (uint32_t i = 0; i < MAX(job->count, 1); i++) {
         struct txs_range range = {address_of(job, i), paged_size_B(&job->desc)};
@@ -71,7 +78,6 @@ static void run_readback(struct trial *trial, const void *argument)
                                        .largest_store_B = paged_size_B(&job->desc),
                                        .stored_format = job->desc.format,
                                        .set_up = add_targets,
-                                       .prepare = cover_targets,
                                        .work = read_back,
                                        .observe = player_load_everything,
                                        .items = job->count,
