@@ -61,6 +61,12 @@ static inline uint64_t txs_max64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+// The value must not be zero.
+static inline uint32_t txs_log2_down(uint32_t value)
+{
+    return 31U - (uint32_t)__builtin_clz(value);
+}
+
 static inline uint32_t txs_div_up32(uint32_t value, uint32_t unit)
 {
     return value / unit + (value % unit != 0);

@@ -1,5 +1,6 @@
 #include "support/thread_pool.h"
 
+#include "support/staffing.h"
 #include "support/wait.h"
 
 // Waking a thread costs about as much as copying one part, so each helper must get several.
@@ -11,15 +12,18 @@
 #define MANY_PARTS 32U
 #define LARGE_PART_B TXS_MIB
 
+// Jobs of one kind whose sizes have the same logarithm share a record. The last one takes all from 2 GiB on.
+#define SIZE_CLASSES 32U
+
 struct txs_thread_pool {
     pthread_mutex_t leader; // The thread whose job runs holds this.
     sem_t called;           // Each post calls one helper.
     sem_t finished;         // A helper posts this if it does the last part.
-    void (*work)(void *job, uint32_t part);
-    void *job;
+    const struct txs_shared_job *job;
     _Atomic uint32_t untaken;
     _Atomic uint32_t unfinished;
     _Atomic bool is_dismissed;
+    struct txs_staffing staffing[TXS_WORK_KINDS][SIZE_CLASSES]; // Only the leader uses this.
     uint32_t thread_count;
     pthread_t threads[];
 };
@@ -30,7 +34,7 @@ static bool take_parts(struct txs_thread_pool *pool)
     for (uint32_t untaken = pool->untaken; untaken;) {
         if (!atomic_compare_exchange_weak(&pool->untaken, &untaken, untaken - 1))
             continue;
-        pool->work(pool->job, untaken - 1);
+        pool->job->work(pool->job->user, untaken - 1);
         if (--pool->unfinished == 0)
             return true;
         untaken = pool->untaken;
@@ -92,22 +96,39 @@ uint32_t txs_thread_pool_parts(uint64_t size_B)
     return (uint32_t)txs_max64(txs_min64(size_B / PART_B, MANY_PARTS), size_B / LARGE_PART_B);
 }
 
-void txs_thread_pool_run(struct txs_thread_pool *pool, uint32_t parts, void (*work)(void *job, uint32_t part),
-                         void *job)
+static void work_alone(const struct txs_shared_job *job)
 {
-    if (!pool || parts < PARTS_PER_THREAD * 2 || pthread_mutex_trylock(&pool->leader)) {
-        for (uint32_t part = 0; part < parts; part++)
-            work(job, part);
-        return;
-    }
-    pool->work = work;
+    for (uint32_t part = 0; part < job->parts; part++)
+        job->work(job->user, part);
+}
+
+static void work_with(struct txs_thread_pool *pool, const struct txs_shared_job *job, uint32_t helpers)
+{
     pool->job = job;
-    pool->unfinished = parts;
-    pool->untaken = parts;
-    for (uint32_t i = 0; i < txs_min32(parts / PARTS_PER_THREAD - 1, pool->thread_count); i++)
+    pool->unfinished = job->parts;
+    pool->untaken = job->parts;
+    for (uint32_t i = 0; i < helpers; i++)
         sem_post(&pool->called);
     if (!take_parts(pool))
         while (sem_wait(&pool->finished) != 0)
             continue;
+}
+
+void txs_thread_pool_run(struct txs_thread_pool *pool, const struct txs_shared_job *job)
+{
+    if (!pool || job->parts < PARTS_PER_THREAD * 2 || pthread_mutex_trylock(&pool->leader)) {
+        work_alone(job);
+        return;
+    }
+    struct txs_staffing *staffing =
+        &pool->staffing[job->kind][txs_log2_down((uint32_t)txs_min64(job->size_B, UINT32_MAX))];
+    uint32_t helpers =
+        txs_staffing_choose(staffing, txs_min32(job->parts / PARTS_PER_THREAD - 1, pool->thread_count));
+    uint64_t start_ns = txs_now_ns();
+    if (helpers)
+        work_with(pool, job, helpers);
+    else
+        work_alone(job);
+    txs_staffing_learn(staffing, helpers, (txs_now_ns() - start_ns) * TXS_MIB / job->size_B);
     pthread_mutex_unlock(&pool->leader);
 }

@@ -9,14 +9,9 @@
 // This is what NVIDIA's drivers report for Maxwell.
 #define MAX_BUFFER_TEXELS (1U << 27)
 
-static uint32_t log2_down(uint32_t value)
-{
-    return 31U - (uint32_t)__builtin_clz(value);
-}
-
 static uint32_t log2_up(uint32_t value)
 {
-    return value > 1 ? log2_down(value - 1) + 1 : 0;
+    return value > 1 ? txs_log2_down(value - 1) + 1 : 0;
 }
 
 // Returns how many units of a power of two cover the value.
@@ -127,7 +122,7 @@ static struct txs_level_layout measure_level(const struct txs_texture_desc *desc
         .height_px = txs_max32(desc->height_px >> shift, 1),
         .slices = desc->target == TXS_TARGET_3D ? txs_max32(desc->depth_px >> shift, 1) : desc->layers,
     };
-    uint32_t samples_log2 = log2_down(desc->samples);
+    uint32_t samples_log2 = txs_log2_down(desc->samples);
     uint32_t width_el = level.width_px << ((samples_log2 + 1) / 2);
     uint32_t height_el = level.height_px << (samples_log2 / 2);
     if (format->block_width_px > 1) {
@@ -209,7 +204,7 @@ static uint64_t lay_out_levels(struct txs_layout *layout, const struct txs_forma
 {
     struct txs_texture_desc *desc = &layout->desc;
     uint32_t longest_px = txs_max32(txs_max32(desc->width_px, desc->height_px), desc->depth_px);
-    uint32_t usable = txs_min32(txs_min32(desc->levels, log2_down(longest_px) + 1), TXS_MAX_LEVELS);
+    uint32_t usable = txs_min32(txs_min32(desc->levels, txs_log2_down(longest_px) + 1), TXS_MAX_LEVELS);
     uint64_t offset_B = 0;
     for (uint32_t i = 0; i < desc->levels; i++) {
         struct txs_level_layout excess;
@@ -257,7 +252,7 @@ static enum txs_status lay_out_blocks(struct txs_layout *layout, const struct tx
     // Layers start on whole tiles of the first level.
     const struct txs_level_layout *top = &layout->levels[0];
     layout->layer_stride_B =
-        align_up(layer_B, log2_down(top->plane.block_stride_B) + tile_width_log2(desc, top));
+        align_up(layer_B, txs_log2_down(top->plane.block_stride_B) + tile_width_log2(desc, top));
     layout->size_B = layout->layer_stride_B * desc->layers;
     return TXS_OK;
 }

@@ -235,7 +235,10 @@ void txs_run_resample(struct txs_thread_pool *threads, uint8_t *to, int64_t to_p
     } else {
         plan_conversions(&job.recipe, job.plan.lanes);
     }
-    txs_thread_pool_run(threads, txs_div_up32(job.height_el, job.share_rows), make, &job);
+    uint64_t size_B = (uint64_t)job.width_el * job.height_el * resample->to_el_size_B;
+    txs_thread_pool_run(threads, &(struct txs_shared_job){TXS_WORK_RESAMPLING,
+                                                          txs_div_up32(job.height_el, job.share_rows), size_B,
+                                                          make, &job});
 }
 
 void txs_resample_rows(void *to, int64_t to_pitch_B, const void *from, int64_t from_pitch_B,

@@ -7,7 +7,7 @@
 #define PREFETCH_LIMIT_B (64 * TXS_KIB)
 
 // Tiling this much would push its own start out of a core's cache, so it need not pass through that.
-#define LEAST_UNCACHED_B (512 * TXS_KIB)
+#define LEAST_UNCACHED_B (2 * TXS_MIB)
 
 struct job {
     const struct txs_surface *surface;
@@ -48,7 +48,7 @@ static void move_piece(const struct job *job, struct txs_rect rect, struct txs_r
 static uint32_t cut_at(uint32_t first, uint32_t count)
 {
     uint32_t last = first + count - 1;
-    return last & UINT32_MAX << (31 - __builtin_clz(first ^ last));
+    return last & UINT32_MAX << txs_log2_down(first ^ last);
 }
 
 // Cuts a rectangle until each piece lies in one extent: into bands, then columns, then rows, then bytes.
@@ -100,7 +100,9 @@ static void run(struct txs_thread_pool *threads, struct job job)
         return;
     }
     job.part_height_el = (uint32_t)txs_round_up(txs_div_up32(rect.height_el, parts), TXS_GOB_HEIGHT_EL);
-    txs_thread_pool_run(threads, txs_div_up32(rect.height_el, job.part_height_el), move_part, &job);
+    txs_thread_pool_run(threads, &(struct txs_shared_job){job.untiles ? TXS_WORK_UNTILING : TXS_WORK_TILING,
+                                                          txs_div_up32(rect.height_el, job.part_height_el),
+                                                          txs_rect_size_B(rect), move_part, &job});
 }
 
 void txs_surface_untile(struct txs_thread_pool *threads, uint8_t *rows, int64_t pitch_B,

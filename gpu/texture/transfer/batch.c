@@ -96,7 +96,8 @@ static enum txs_status send(struct txs_transfer *transfer, struct batch *batch)
     if (status == TXS_OK) {
         batch->guest = context->guest;
         batch->share_count = txs_thread_pool_parts(batch->size_B);
-        txs_thread_pool_run(context->threads, batch->share_count, untile_share, batch);
+        txs_thread_pool_run(context->threads, &(struct txs_shared_job){TXS_WORK_UNTILING, batch->share_count,
+                                                                       batch->size_B, untile_share, batch});
         txs_guest_leave(context);
         txs_count(context, TXS_COUNT_UPLOAD_NS, txs_now_ns() - start_ns);
         txs_count(context, TXS_COUNT_UPLOADS, batch->count);

@@ -76,8 +76,9 @@ static enum txs_status hash_strips(struct txs_transfer *transfer, struct txs_sli
 
     uint64_t start_ns = txs_now_ns();
     TXS_TRY(txs_guest_enter(transfer->context));
-    txs_thread_pool_run(txs_rect_size_B(stale) >= THREADED_LEAST_B ? transfer->context->threads : NULL, count,
-                        hash_strip, &job);
+    txs_thread_pool_run(
+        txs_rect_size_B(stale) >= THREADED_LEAST_B ? transfer->context->threads : NULL,
+        &(struct txs_shared_job){TXS_WORK_HASHING, count, txs_rect_size_B(stale), hash_strip, &job});
     txs_guest_leave(transfer->context);
     txs_count(transfer->context, TXS_COUNT_HASHED_B, txs_rect_size_B(stale));
     txs_count(transfer->context, TXS_COUNT_HASH_NS, txs_now_ns() - start_ns);
