@@ -148,6 +148,8 @@ static void take_level(struct txs_texture_desc *desc, uint64_t *random)
     desc->height_px = ref_minify(desc->height_px, level);
     desc->depth_px = ref_minify(desc->depth_px, level);
     desc->levels = 1;
+    if (desc->target == TXS_TARGET_2D_ARRAY && desc->layers == FACES && desc->width_px == desc->height_px)
+        desc->target = TXS_TARGET_CUBE;
 }
 
 // Other layers of the same array: fewer, or more, as of a parent.

@@ -54,6 +54,17 @@ static bool can_view_as(struct txs_finder *finder, const struct txs_group *group
             !((traits.flags | group->traits.flags) & TXS_STORAGE_DECODED));
 }
 
+// The last levels of any array are square, but a host makes cubes only from a storage that could be cubes
+// itself.
+static bool can_view_as_cubes(struct txs_finder *finder, const struct txs_group *group)
+{
+    struct txs_storage_desc desc = txs_storage_desc(&group->desc, group->levels);
+    struct txs_storage_traits traits;
+    desc.target = TXS_TARGET_CUBE;
+    desc.slices = TXS_CUBE_FACES;
+    return desc.width_px == desc.height_px && TXS_BACKEND(finder->device, describe, &desc, &traits) == TXS_OK;
+}
+
 static bool levels_line_up(const struct shape *child, const struct txs_group *parent,
                            const struct txs_slice *first)
 {
@@ -96,7 +107,8 @@ static const struct txs_slice *fit(struct txs_finder *finder, const struct shape
     uint64_t shared_B = txs_min64(child->size_B, parent->size_B - start_B);
     return first && levels_line_up(child, parent, first) &&
                    txs_extents_equal(child->extents, 0, &parent->watch.extents, start_B, shared_B) &&
-                   can_view_as(finder, parent, child->desc->format)
+                   can_view_as(finder, parent, child->desc->format) &&
+                   (!txs_target_is_cube(child->desc->target) || can_view_as_cubes(finder, parent))
                ? first
                : NULL;
 }
