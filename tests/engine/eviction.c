@@ -98,6 +98,21 @@ SCENE(eviction, spares_wait_longer_once_one_was_missed)
     cr_assert_leq(fake_stats(rig.fake).calls[CALL_CREATE_STORAGE], 10);
 }
 
+SCENE(eviction, spares_that_died_together_are_freed_in_turn)
+{
+    for (uint32_t i = 0; i < 20; i++) {
+        guest_writes(bytes_at(0, SMALL_B));
+        sample(rgba8(0, 64 - i, 64));
+    }
+    uint32_t first_count = fake_stats(rig.fake).objects;
+    for (uint32_t frame = 0; frame < 100; frame++) {
+        uint32_t count = fake_stats(rig.fake).objects;
+        RUN(REF_FRAME);
+        cr_assert_leq(count, fake_stats(rig.fake).objects + 1);
+    }
+    cr_assert_leq(fake_stats(rig.fake).objects + 15, first_count);
+}
+
 SCENE(eviction, a_pause_frees_large_staging_but_keeps_what_small_loads_need, .memory_B = 8 * TXS_MIB)
 {
     sample(small(0));

@@ -176,6 +176,6 @@ enum txs_status txs_collect_garbage(struct txs_finder *finder)
     uint64_t live = txs_counter(finder->context, TXS_COUNT_LIVE_GROUPS);
     for (uint64_t left = txs_min64(live, COLLECTED_LEAST + live / COLLECTED_DIVISOR); left; left--)
         TXS_TRY(collect_group(finder, next_group(finder)));
-    txs_spares_trim(finder, UINT64_MAX);
+    txs_spares_expire(finder);
     return TXS_OK;
 }

@@ -11,6 +11,10 @@
 #define SPARE_FRAMES 60
 #define FEW_FRAMES 4
 
+// Textures die together, and a driver may take 0.1 ms to free each. So a frame frees one spare, and this
+// share of the others.
+#define EXPIRED_DIVISOR 32
+
 struct txs_spare {
     struct txs_storage_desc desc;
     txs_object storage;
@@ -78,12 +82,21 @@ void txs_spare_keep(struct txs_finder *finder, const struct txs_group *group, tx
 
 void txs_spares_trim(struct txs_finder *finder, uint64_t most_B)
 {
-    uint32_t frame = finder->context->frame;
-    while (finder->spares && (!most_B || finder->spare_B > most_B || finder->spare_count > MAX_SPARES ||
-                              frame - finder->spares->frame > SPARE_FRAMES))
+    while (finder->spares && (!most_B || finder->spare_B > most_B || finder->spare_count > MAX_SPARES))
         txs_object_destroy(finder->device, &(txs_object){remove_spare(finder, finder->spares)});
-    for (struct txs_spare *spare = finder->spares;
-         spare && frame >= finder->spares_wanted_until_frame && frame - spare->frame > FEW_FRAMES;
-         spare = spare->next)
-        txs_object_destroy(finder->device, &(txs_object){take_storage(finder, spare)});
+}
+
+void txs_spares_expire(struct txs_finder *finder)
+{
+    uint32_t frame = finder->context->frame;
+    uint32_t kept_frames = frame < finder->spares_wanted_until_frame ? SPARE_FRAMES : FEW_FRAMES;
+    uint32_t left = 1 + finder->spare_count / EXPIRED_DIVISOR;
+    for (struct txs_spare *spare = finder->spares, *next; spare && left && frame - spare->frame > kept_frames;
+         spare = next) {
+        next = spare->next;
+        txs_object storage =
+            frame - spare->frame > SPARE_FRAMES ? remove_spare(finder, spare) : take_storage(finder, spare);
+        left -= storage != 0;
+        txs_object_destroy(finder->device, &storage);
+    }
 }
