@@ -389,6 +389,8 @@ enum txs_status txs_gl_describe(void *user, const struct txs_storage_desc *desc,
     };
     if (plan->decoded || desc->target == TXS_TARGET_BUFFER)
         return TXS_OK;
+    if (storage.info->block_width_px > 1 && !gl->routes[TXS_GL_COMPRESSED_DESTINATIONS])
+        traits->flags |= TXS_STORAGE_ONLY_LOADED;
     // Any two formats of one element size can be copied, since the bits go through a buffer where GL cannot
     // copy.
     traits->copy_class = storage.info->el_size_B;

@@ -278,6 +278,10 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
             return (struct verdict){false, "only NVIDIA's driver is known to gain by it"};
         return provided(passes(lab, txs_gl_try_changing_attachment, COLOR),
                         "a clear reached the wrong layer");
+    case TXS_GL_COMPRESSED_DESTINATIONS:
+        if (txs_gl_string_has(GL_VENDOR, "NVIDIA") && lab->gl->params.bind_worker_context)
+            return (struct verdict){false, "on NVIDIA the second context's read of one can hide a write"};
+        return (struct verdict){true, "only NVIDIA's second context is known to go wrong when it reads one"};
     default:
         return on_hardware(lab);
     }

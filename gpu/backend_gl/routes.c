@@ -56,6 +56,8 @@ static const struct {
     [TXS_GL_BINDLESS] = {"bindless", "The host can have resident handles of ARB_bindless_texture"},
     [TXS_GL_SHARED_FRAMEBUFFER] = {"shared-framebuffer",
                                    "Draws with at most one colour target take turns in one framebuffer"},
+    [TXS_GL_COMPRESSED_DESTINATIONS] = {"compressed-destinations",
+                                        "Copies and blits write a compressed texture in place"},
     [TXS_GL_CLIENT_READBACK] = {"client-readback", "Downloads go to client memory, not to a pixel buffer"},
 };
 

@@ -1,4 +1,5 @@
 #include "gpu/engines/scatter.h"
+#include "gpu/descriptors/format.h"
 #include "gpu/texture/device/objects.h"
 #include "gpu/texture/flush/signal.h"
 #include "gpu/texture/flush/write_back.h"
@@ -78,8 +79,8 @@ static enum txs_format format_for(struct txs_rect rect, enum txs_format preferre
     return TXS_FORMAT_R8_UINT;
 }
 
-enum txs_status txs_create_patch(struct txs_cache *cache, const struct txs_surface *surface,
-                                 enum txs_format preferred, struct txs_patch *patch)
+static enum txs_status create_window(struct txs_cache *cache, const struct txs_surface *surface,
+                                     enum txs_format preferred, struct txs_patch *patch)
 {
     struct txs_window window = txs_plane_window(&surface->plane, surface->rect);
     enum txs_format format = format_for(window.rect, preferred);
@@ -110,6 +111,32 @@ enum txs_status txs_create_patch(struct txs_cache *cache, const struct txs_surfa
     txs_overlap_absorb(&cache->finder, group);
     *patch = (struct txs_patch){group->slices, window.rect};
     return TXS_OK;
+}
+
+// Creates a patch in a group that covers all of an unwritable slice. With windows, an atlas would get a group
+// for each of its tiles.
+static enum txs_status cover_slice(struct txs_cache *cache, struct txs_patch unwritable,
+                                   enum txs_format preferred, struct txs_patch *patch)
+{
+    uint32_t el_size_B = unwritable.slice->group->el_size_B;
+    const struct txs_format_info *info = txs_describe_format(preferred);
+    enum txs_format format = info && info->block_width_px == 1 ? preferred : txs_integer_format(el_size_B);
+    if (el_size_B % txs_describe_format(format)->el_size_B)
+        return TXS_ERR_UNSUPPORTED;
+    const struct txs_surface whole = txs_slice_surface(unwritable.slice, txs_slice_rect(unwritable.slice));
+    TXS_TRY(create_window(cache, &whole, format, patch));
+    patch->rect = txs_rect_follow(patch->rect, whole.rect, unwritable.rect);
+    return TXS_OK;
+}
+
+enum txs_status txs_create_patch(struct txs_cache *cache, const struct txs_surface *surface,
+                                 enum txs_format preferred, struct txs_patch *patch)
+{
+    struct txs_patch unwritable;
+    enum txs_status status = txs_overlap_find_unwritable_patch(&cache->finder, surface, &unwritable)
+                                 ? cover_slice(cache, unwritable, preferred, patch)
+                                 : TXS_ERR_UNSUPPORTED;
+    return status == TXS_ERR_UNSUPPORTED ? create_window(cache, surface, preferred, patch) : status;
 }
 
 // Finds or creates the patch for a surface, and begins to write it.

@@ -21,7 +21,8 @@ enum txs_status txs_write_from_device(struct txs_cache *cache, const struct txs_
 enum txs_status txs_write_copy(struct txs_cache *cache, const struct txs_surface *to,
                                const struct txs_surface *from);
 
-// Creates a group of one slice, which is a surface's window. No description leads to it. It has the preferred
-// format if the rectangle holds that in whole elements. TXS_ERR_UNSUPPORTED is not logged.
+// Creates a group of one slice, which is a surface's window, or covers the unwritable slice that holds it. No
+// description leads to it. It has the preferred format if the rectangle holds that in whole elements.
+// TXS_ERR_UNSUPPORTED is not logged.
 enum txs_status txs_create_patch(struct txs_cache *cache, const struct txs_surface *surface,
                                  enum txs_format preferred, struct txs_patch *patch);

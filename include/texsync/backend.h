@@ -61,6 +61,9 @@ enum txs_storage_flags {
     TXS_STORAGE_REUSABLE = 1 << 8,
     // The core calls `clear` with an empty mask before the first draw, image store or copy writes it.
     TXS_STORAGE_WANTS_NOTICE = 1 << 9,
+    // It is compressed, and the worker must not download it. So it is only loaded, by uploads and copies, and
+    // what an engine writes there goes to another storage first.
+    TXS_STORAGE_ONLY_LOADED = 1 << 10,
 };
 
 struct txs_storage_traits {

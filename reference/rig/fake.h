@@ -13,6 +13,7 @@ struct fake;
 struct fake_params {
     bool device_route; // Storages have TXS_STORAGE_DEVICE_ROUTE.
     bool decodes;      // ASTC and compressed volumes have TXS_STORAGE_DECODED.
+    bool loads_blocks; // Compressed storages have TXS_STORAGE_ONLY_LOADED.
     bool prefers_pump; // The backend has TXS_BACKEND_PREFERS_PUMP.
     uint64_t limit_B;  // Storages beyond this fail with TXS_ERR_NO_GPU_MEMORY. Default: no limit.
     uint64_t seed;     // Zero: the GPU never runs unasked.

@@ -240,6 +240,9 @@ const char *fake_find_breach(const struct fake_device *device, const struct fake
         return check_transfer(work->to, &command->to.region, work->from, &command->from.place,
                               TXS_BUFFER_UPLOAD);
     case CALL_DOWNLOAD:
+        REQUIRE(command->queue == TXS_QUEUE_MAIN || !work->from ||
+                    !(work->from->traits.flags & TXS_STORAGE_ONLY_LOADED),
+                "the worker reads a storage that is only loaded");
         return check_transfer(work->from, &command->from.region, work->to, &command->to.place,
                               TXS_BUFFER_DOWNLOAD);
     case CALL_BLIT:

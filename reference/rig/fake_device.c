@@ -63,7 +63,8 @@ enum txs_status fake_describe(const struct fake_params *params, const struct txs
         .view_class = format.depth_stencil || format.compressed ? 0 : format.el_size_B,
         .copy_class = bits_class | desc->samples << 8,
         .flags = TXS_STORAGE_REUSABLE |
-                 (params->device_route ? TXS_STORAGE_DEVICE_ROUTE | TXS_STORAGE_WANTS_NOTICE : 0),
+                 (params->device_route ? TXS_STORAGE_DEVICE_ROUTE | TXS_STORAGE_WANTS_NOTICE : 0) |
+                 (params->loads_blocks && format.compressed ? TXS_STORAGE_ONLY_LOADED : 0),
     };
     bool host_lacks_it =
         format.compressed && (desc->format >= TXS_FORMAT_ASTC_4X4_UNORM || desc->target == TXS_TARGET_3D);

@@ -136,6 +136,8 @@ PROGRAMS(fake, idle_on_completion, .idles = true, .guest_thread = true, ON_COMPL
 PROGRAMS(fake, one_context, .one_context = true, .guest_thread = true)
 PROGRAMS(fake, one_context_on_completion, .one_context = true, .guest_thread = true, ON_COMPLETION)
 PROGRAMS(fake, spared_worker, .never_pumps = true, .fake.prefers_pump = true, NO_BUDGET, .guest_thread = true)
+PROGRAMS(fake, blocks_only_loaded, .fake.loads_blocks = true, .guest_thread = true)
+PROGRAMS(fake, blocks_only_loaded_on_the_device, .fake.loads_blocks = true, DEVICE_ROUTE, NO_BUDGET)
 PROGRAMS(fake, threaded, .threaded = true, .guest_thread = true, DEVICE_ROUTE)
 PROGRAMS(fake, threaded_with_one_context, .threaded = true, .one_context = true, .guest_thread = true)
 PROGRAMS(fake, scaled, SCALED(2), .guest_thread = true)
@@ -153,6 +155,13 @@ PROGRAMS(gl, large_pages_on_completion, .page_size_B = 16384, .guest_thread = tr
 PROGRAMS(gl, one_context, .one_context = true, .tracker = true, .guest_thread = true)
 PROGRAMS(gl, threaded, .threaded = true, .guest_thread = true)
 PROGRAMS(gl, never_pumps, .never_pumps = true, .guest_thread = true)
+
+Test(random_gl, blocks_only_loaded)
+{
+    setenv("TEXSYNC_TEST_ROUTES", "no-compressed-destinations", false);
+    struct setup setup = {.name = "random_gl/blocks_only_loaded", .gl = true, .guest_thread = true};
+    run_programs(setup, first_seed_of(setup.name));
+}
 
 // NVIDIA's cure fills a new mip chain with junk, which must never land on anything that it holds.
 Test(random_gl, placed_storages)

@@ -16,7 +16,8 @@ struct host *open_host(void)
 {
     struct host *host = NULL;
     const char *routes = getenv("TEXSYNC_TEST_ROUTES");
-    if (host_open(&(struct host_params){.routes = routes ? routes : "device-route"}, &host) != TXS_OK)
+    const struct host_params params = {.routes = routes ? routes : "device-route,no-compressed-destinations"};
+    if (host_open(&params, &host) != TXS_OK)
         cr_skip_test("no OpenGL 4.5 driver");
     return host;
 }

@@ -60,6 +60,29 @@ static void expect_no_trip(const struct console *console)
         cr_assert_eq(counter(console, TXS_COUNT_READBACKS), 0);
 }
 
+PATHS_TEST(copy, the_tiles_of_a_compressed_atlas_share_one_group)
+{
+    struct txs_texture_desc atlas = image_desc(SPARE);
+    atlas.format = TXS_FORMAT_BC1_RGBA_UNORM;
+    atlas.width_px = IMAGE_ROW_B / 8 * 4;
+    atlas.height_px = IMAGE_EL * 4;
+    const struct txs_stage stage = {&atlas, .sampler_index = TXS_NO_SAMPLER};
+    const struct txs_draw draw = {.stages = &stage, .stage_count = 1};
+    const struct txs_bindings *bindings;
+    cr_assert_eq(txs_prepare_draw(console->channel, &draw, &bindings), TXS_OK);
+    uint64_t groups = counter(console, TXS_COUNT_GROUPS_CREATED);
+    for (uint32_t tile = 0; tile < 8; tile++) {
+        copy_both(console,
+                  (struct txs_copy_desc){tiled_image(FROM, IMAGE_ROW_B), tiled_image(SPARE, IMAGE_ROW_B),
+                                         .to_x_el = tile % 4 * 64 + 8, .to_y_el = tile / 4 * 32 + 3,
+                                         .width_el = 48, .height_el = 20});
+        cr_assert_eq(txs_prepare_draw(console->channel, &draw, &bindings), TXS_OK);
+    }
+    cr_assert_leq(counter(console, TXS_COUNT_GROUPS_CREATED), groups + 1);
+    if (console->path == PATH_DEVICE)
+        cr_assert_eq(counter(console, TXS_COUNT_READBACKS), 0);
+}
+
 PATHS_TEST(copy, short_lines_into_a_texture_that_the_guest_just_changed)
 {
     expect_sampled(console, TO);

@@ -193,9 +193,14 @@ struct level_reader {
 static void read_first_level(void *argument)
 {
     const struct level_reader *reader = argument;
+    const struct plain_format *format = reader->texture->format;
     glBindBuffer(GL_PIXEL_PACK_BUFFER, reader->buffer);
-    glGetTextureSubImage(reader->texture->name, 0, 0, 0, 0, PLAIN_SIZE_PX, PLAIN_SIZE_PX, 1, GL_RGBA,
-                         GL_UNSIGNED_BYTE, PLAIN_MAX_LEVEL_B, reader->bytes);
+    if (format->format)
+        glGetTextureSubImage(reader->texture->name, 0, 0, 0, 0, PLAIN_SIZE_PX, PLAIN_SIZE_PX, 1,
+                             format->format, format->type, PLAIN_MAX_LEVEL_B, reader->bytes);
+    else
+        glGetCompressedTextureSubImage(reader->texture->name, 0, 0, 0, 0, PLAIN_SIZE_PX, PLAIN_SIZE_PX, 1,
+                                       PLAIN_MAX_LEVEL_B, reader->bytes);
     glBindBuffer(GL_PIXEL_PACK_BUFFER, 0);
     glFinish();
 }
@@ -246,6 +251,25 @@ static void shared_read_goes_stale(struct trial *trial)
     worker_stop(&worker);
     plain_fill_expected(texture, 0, 0, &(GLuint){UINT32_MAX});
     plain_expect_found(trial, texture, 0, 0, 1);
+}
+
+// The second context reads compressed blocks into a pixel buffer before an upload has been flushed. The first
+// reads them once that has finished.
+static void shared_block_read_goes_stale(struct trial *trial)
+{
+    struct worker worker;
+    if (!start_reading_worker(trial, &worker))
+        return;
+    struct plain_texture *texture = plain_create_empty(trial, &plain_bc7, GL_TEXTURE_2D);
+    struct level_reader reader = {texture, .buffer = plain_buffer(trial, PLAIN_MAX_LEVEL_B, trial->found)};
+    plain_upload_from_buffer(trial, texture, 0);
+    glFinish();
+    plain_renew(trial, texture, 0, 0);
+    plain_upload_from_buffer(trial, texture, 0);
+    worker_run(&worker, read_first_level, &reader);
+    worker_stop(&worker);
+    glFinish();
+    plain_expect_level(trial, texture, 0);
 }
 
 static void dispatch_once(void *program)
@@ -315,6 +339,8 @@ const struct quirk ordering_quirks[] = {
      "another context finds a texture empty until its first draw is flushed", "target-first", NULL},
     {"shared-read-goes-stale", shared_read_goes_stale,
      "a read into client memory gives what another read found before a draw", "no-client-readback", NULL},
+    {"shared-block-read-goes-stale", shared_block_read_goes_stale,
+     "another context's read of compressed blocks hides an upload", "no-compressed-destinations", NULL},
     {"shared-read-waits", shared_read_waits, "a read waits until another context flushes", "prefer-pump",
      NULL},
     {"shared-dispatch-crash", shared_dispatch_crash, "a second context's dispatch fails", "prefer-pump",

@@ -198,8 +198,13 @@ static bool find_window(const struct txs_group *group, uint64_t start_B, const s
     return false;
 }
 
-bool txs_overlap_find_patch(struct txs_finder *finder, const struct txs_surface *surface,
-                            enum txs_format format, struct txs_patch *patch)
+static bool is_writable(const struct txs_group *group)
+{
+    return !(group->traits.flags & (TXS_STORAGE_DECODED | TXS_STORAGE_ONLY_LOADED));
+}
+
+static bool find_patch(struct txs_finder *finder, const struct txs_surface *surface, enum txs_format format,
+                       bool writable, struct txs_patch *patch)
 {
     struct txs_window window = txs_plane_window(&surface->plane, surface->rect);
     uint64_t window_B = surface->offset_B + window.offset_B;
@@ -215,7 +220,7 @@ bool txs_overlap_find_patch(struct txs_finder *finder, const struct txs_surface 
         struct txs_patch found;
         uint64_t start_B;
         if (group->desc.samples == 1 && group->desc.target != TXS_TARGET_BUFFER &&
-            !(group->traits.flags & TXS_STORAGE_DECODED) &&
+            is_writable(group) == writable &&
             (!patch->slice ||
              group->watch.summary->used_tick > patch->slice->group->watch.summary->used_tick) &&
             find_start(group, mapped, &start_B) && find_window(group, start_B, &window, &found) &&
@@ -226,6 +231,18 @@ bool txs_overlap_find_patch(struct txs_finder *finder, const struct txs_surface 
     }
     txs_unlock(finder->context);
     return patch->slice;
+}
+
+bool txs_overlap_find_patch(struct txs_finder *finder, const struct txs_surface *surface,
+                            enum txs_format format, struct txs_patch *patch)
+{
+    return find_patch(finder, surface, format, true, patch);
+}
+
+bool txs_overlap_find_unwritable_patch(struct txs_finder *finder, const struct txs_surface *surface,
+                                       struct txs_patch *patch)
+{
+    return find_patch(finder, surface, TXS_FORMAT_NONE, false, patch);
 }
 
 struct neighbours {

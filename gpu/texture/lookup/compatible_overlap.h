@@ -20,6 +20,10 @@ bool txs_overlap_find_parent(struct txs_finder *finder, const struct txs_layout 
 bool txs_overlap_find_patch(struct txs_finder *finder, const struct txs_surface *surface,
                             enum txs_format format, struct txs_patch *patch);
 
+// Does the same among the storages that the other leaves out, since an engine cannot write them in place.
+bool txs_overlap_find_unwritable_patch(struct txs_finder *finder, const struct txs_surface *surface,
+                                       struct txs_patch *patch);
+
 // Finds the most recently used slice that starts at a backing address and has the rows of a layout's first
 // level, though perhaps another width. Returns NULL if there is none.
 const struct txs_slice *txs_overlap_find_rows(struct txs_finder *finder, const struct txs_layout *layout,
