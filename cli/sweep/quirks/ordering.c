@@ -185,7 +185,7 @@ static void shared_read_waits(struct trial *trial)
 }
 
 struct level_reader {
-    const struct plain_texture *texture;
+    struct plain_texture *texture;
     GLuint buffer;
     void *bytes; // Without a buffer.
 };
@@ -205,6 +205,21 @@ static void read_first_level(void *argument)
     glFinish();
 }
 
+// Makes a texture whose first level has finished loading, and a reader of that level into a pixel buffer or
+// into the trial's `found`.
+static struct level_reader load_first_level(struct trial *trial, const struct plain_format *format,
+                                            bool reads_into_buffer)
+{
+    struct level_reader reader = {.texture = plain_create_empty(trial, format, GL_TEXTURE_2D)};
+    if (reads_into_buffer)
+        reader.buffer = plain_buffer(trial, PLAIN_MAX_LEVEL_B, trial->found);
+    else
+        reader.bytes = trial->found;
+    plain_upload_from_buffer(trial, reader.texture, 0);
+    glFinish();
+    return reader;
+}
+
 // For a worker that is to read while the main context has work that it has not flushed.
 static bool start_reading_worker(struct trial *trial, struct worker *worker)
 {
@@ -220,10 +235,8 @@ static void first_draw_moves_texture(struct trial *trial)
     struct worker worker;
     if (!start_reading_worker(trial, &worker))
         return;
-    struct plain_texture *texture = plain_create_empty(trial, &plain_rgba8, GL_TEXTURE_2D);
-    struct level_reader reader = {texture, .buffer = plain_buffer(trial, PLAIN_MAX_LEVEL_B, trial->found)};
-    plain_upload_from_buffer(trial, texture, 0);
-    glFinish();
+    struct level_reader reader = load_first_level(trial, &plain_rgba8, true);
+    struct plain_texture *texture = reader.texture;
     plain_bind_target(trial, GL_COLOR_ATTACHMENT0, plain_view(trial, texture, GL_RGBA8, LEVEL, 0));
     glClearBufferfv(GL_COLOR, 0, (const GLfloat[4]){0});
     worker_run(&worker, read_first_level, &reader);
@@ -238,10 +251,8 @@ static void shared_read_goes_stale(struct trial *trial)
     struct worker worker;
     if (!start_reading_worker(trial, &worker))
         return;
-    struct plain_texture *texture = plain_create_empty(trial, &plain_rgba8, GL_TEXTURE_2D);
-    struct level_reader reader = {texture, .bytes = trial->found};
-    plain_upload_from_buffer(trial, texture, 0);
-    glFinish();
+    struct level_reader reader = load_first_level(trial, &plain_rgba8, false);
+    struct plain_texture *texture = reader.texture;
     plain_use_fragment(trial, "out vec4 color; void main() { color = vec4(1); }");
     plain_bind_target(trial, GL_COLOR_ATTACHMENT0, texture->name);
     glDrawArrays(GL_TRIANGLES, 0, 3);
@@ -260,10 +271,8 @@ static void shared_block_read_goes_stale(struct trial *trial)
     struct worker worker;
     if (!start_reading_worker(trial, &worker))
         return;
-    struct plain_texture *texture = plain_create_empty(trial, &plain_bc7, GL_TEXTURE_2D);
-    struct level_reader reader = {texture, .buffer = plain_buffer(trial, PLAIN_MAX_LEVEL_B, trial->found)};
-    plain_upload_from_buffer(trial, texture, 0);
-    glFinish();
+    struct level_reader reader = load_first_level(trial, &plain_bc7, true);
+    struct plain_texture *texture = reader.texture;
     plain_renew(trial, texture, 0, 0);
     plain_upload_from_buffer(trial, texture, 0);
     worker_run(&worker, read_first_level, &reader);
