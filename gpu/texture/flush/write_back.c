@@ -187,7 +187,7 @@ static void store_whole_drops_lock(struct txs_flush *flush, const struct txs_sli
         end_storing_unlocked(flush);
 }
 
-static enum txs_status release_whole_locked(struct txs_flush *flush, const struct txs_slice *first,
+static enum txs_status release_whole_locked(struct txs_flush *flush, struct txs_slice *first,
                                             uint32_t count, uint64_t gen)
 {
     struct txs_context *context = flush->context;
@@ -200,14 +200,16 @@ static enum txs_status release_whole_locked(struct txs_flush *flush, const struc
         TXS_TELL(context, wrote_back, &footprint, gen);
         txs_report_extents_locked(context, context->params.callbacks.wrote_back, &footprint);
     }
+    for (struct txs_slice *slice = first; slice <= last; slice++)
+        txs_handle_mark_dormant_locked(&slice->handle);
     TXS_EACH_MAPPED (range, &first->group->watch.extents, offsets_of(first, count))
-        txs_ownership_release_all_locked(flush->ownership, range, &first->handle, &last->handle);
+        txs_ownership_release_dormant_locked(flush->ownership, range, &first->handle, &last->handle);
     return TXS_OK;
 }
 
 // Writes back slices that go whole, without a look at their spans. If another thread gets in between, they
 // keep what they own.
-static enum txs_status write_back_whole_drops_lock(struct txs_flush *flush, const struct txs_slice *first,
+static enum txs_status write_back_whole_drops_lock(struct txs_flush *flush, struct txs_slice *first,
                                                    uint32_t count, const struct txs_readback *readback,
                                                    uint64_t gen)
 {

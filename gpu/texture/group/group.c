@@ -110,6 +110,7 @@ void txs_group_free(struct txs_groups *groups, struct txs_group *group)
     for (struct txs_slice *slice = group->slices; slice < group->slices + group->slice_count; slice++) {
         if (txs_slice_is_unsignalled(groups, slice))
             DL_DELETE(groups->unsignalled, slice);
+        txs_slice_drop_dormant_locked(groups, slice);
         free(slice->hashes);
         free(slice->partial ? slice->partial->unrecorded.items : NULL);
         free(slice->partial);

@@ -39,6 +39,15 @@ void txs_slice_watch_locked(struct txs_groups *groups, const struct txs_slice *s
         txs_ownership_watch_pages_locked(groups->ownership, range);
 }
 
+void txs_slice_drop_dormant_locked(struct txs_groups *groups, struct txs_slice *slice)
+{
+    if (!slice->handle.dormant_B)
+        return;
+    TXS_EACH_MAPPED (range, &slice->group->watch.extents, txs_slice_offsets(slice))
+        txs_ownership_drop_dormant_locked(groups->ownership, range, &slice->handle);
+    assert(!slice->handle.dormant_B);
+}
+
 void txs_hashes_forget(struct txs_slice *slice)
 {
     free(slice->hashes);

@@ -110,6 +110,9 @@ struct txs_range txs_layer_gap(const struct txs_slice *last);
 // Makes guest stores to a slice's pages trap, once that is committed.
 void txs_slice_watch_locked(struct txs_groups *groups, const struct txs_slice *slice);
 
+// Removes a slice's runs if they are dormant.
+void txs_slice_drop_dormant_locked(struct txs_groups *groups, struct txs_slice *slice);
+
 void txs_hashes_forget(struct txs_slice *slice);
 
 // Lists the slice's own spans whose generations lie in (after_gen, last_gen], and reserves room to change

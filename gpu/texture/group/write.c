@@ -7,7 +7,7 @@
 // A claim is a patch that is about to take its bytes from their owners.
 struct claim {
     struct txs_patch patch;
-    bool has_all; // The patch is an intact slice, so its runs stay as they are.
+    bool has_all; // The patch is a slice whose runs cover it already, so they stay as they are.
     struct txs_extents footprint;
 };
 
@@ -66,6 +66,12 @@ bool txs_find_owned_locked(struct txs_groups *groups, struct txs_range range, st
     return true;
 }
 
+static bool has_all_runs_locked(const struct txs_slice *slice)
+{
+    return txs_slice_is_intact_locked(slice) ||
+           slice->handle.dormant_B == txs_rect_size_B(txs_slice_rect(slice));
+}
+
 static enum txs_status prepare_claim_locked(struct txs_groups *groups, struct txs_patch patch,
                                             struct claims *claims)
 {
@@ -79,7 +85,7 @@ static enum txs_status prepare_claim_locked(struct txs_groups *groups, struct tx
     if (!claims->count)
         txs_ownership_begin_locked(groups->ownership);
     // An earlier claim that changes runs might take some of this slice's.
-    bool has_all = txs_patch_is_whole(patch) && txs_slice_is_intact_locked(patch.slice) &&
+    bool has_all = txs_patch_is_whole(patch) && has_all_runs_locked(patch.slice) &&
                    (!claims->count || claims->items[claims->count - 1].has_all);
     TXS_TRY(TXS_PUSH(claims, (struct claim){patch, .has_all = has_all}));
     struct txs_extents *footprint = &claims->items[claims->count - 1].footprint;
@@ -97,9 +103,11 @@ static void take_bytes_locked(struct txs_groups *groups, const struct claim *cla
     struct txs_handle *handle = &claim->patch.slice->handle;
     struct txs_surface surface = txs_slice_surface(claim->patch.slice, claim->patch.rect);
     if (claim->has_all) {
+        txs_handle_wake_locked(handle);
         TXS_EACH_STRETCH (range, &surface)
             txs_ownership_announce_locked(groups->ownership, range, handle);
     } else {
+        txs_slice_drop_dormant_locked(groups, claim->patch.slice);
         txs_ownership_take_locked(groups->ownership, &claim->footprint, handle);
     }
 }

@@ -3,7 +3,8 @@
 
 #include "gpu/texture/ownership/watch.h"
 
-// A run is the bytes [begin_B, end_B) of a chunk that one write of a slice owns.
+// A run is the bytes [begin_B, end_B) of a chunk that one write of a slice owns. If that slice is dormant,
+// they belong to guest memory like the gaps between runs.
 struct txs_run {
     struct txs_handle *owner;
     uint64_t gen;

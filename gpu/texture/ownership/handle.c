@@ -4,6 +4,7 @@
 
 void txs_handle_gain_locked(struct txs_handle *handle, uint64_t size_B)
 {
+    assert(!handle->dormant_B);
     handle->owned_B += size_B;
     handle->watch->owned_B += size_B;
 }
@@ -13,6 +14,21 @@ void txs_handle_lose_locked(struct txs_handle *handle, uint64_t size_B)
     assert(size_B <= handle->owned_B);
     handle->owned_B -= size_B;
     handle->watch->owned_B -= size_B;
+}
+
+void txs_handle_mark_dormant_locked(struct txs_handle *handle)
+{
+    handle->dormant_B = handle->owned_B;
+    txs_handle_lose_locked(handle, handle->owned_B);
+    txs_handle_mark_flushed_locked(handle);
+    atomic_store_explicit(&handle->exclusive, false, memory_order_relaxed);
+}
+
+void txs_handle_wake_locked(struct txs_handle *handle)
+{
+    uint64_t size_B = handle->dormant_B;
+    handle->dormant_B = 0;
+    txs_handle_gain_locked(handle, size_B);
 }
 
 void txs_handle_mark_written_locked(struct txs_handle *handle, struct txs_write_mark write, bool covers_all)

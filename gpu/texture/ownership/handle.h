@@ -14,6 +14,9 @@ struct txs_write_mark {
 struct txs_handle {
     struct txs_watch *watch; // This is the watch of its group.
     uint64_t owned_B;
+    // A slice that has been written back whole owns nothing, but its runs stay where they are, dormant, until
+    // another write cuts them. This is their size. The next draw to the slice then need not list them again.
+    uint64_t dormant_B;
     uint64_t whole_gen; // None of its runs counts as older than this, so a rewrite need not visit them.
     // These are its latest write, the latest that has been signalled, and the latest that has been flushed.
     struct txs_write_mark written;
@@ -39,6 +42,10 @@ static inline bool txs_handle_needs_flush(const struct txs_handle *handle)
 // These two set the modified flag, and clear it when no byte is left.
 void txs_handle_gain_locked(struct txs_handle *handle, uint64_t size_B);
 void txs_handle_lose_locked(struct txs_handle *handle, uint64_t size_B);
+
+// These two make all its runs dormant, and its own again.
+void txs_handle_mark_dormant_locked(struct txs_handle *handle);
+void txs_handle_wake_locked(struct txs_handle *handle);
 
 // `covers_all` says that the latest write has reached every byte that the handle owns.
 void txs_handle_mark_written_locked(struct txs_handle *handle, struct txs_write_mark write, bool covers_all);

@@ -27,6 +27,11 @@ static uint64_t run_gen(const struct txs_run *run)
     return txs_max64(run->gen, run->owner->whole_gen);
 }
 
+static bool is_dormant(const struct txs_run *run)
+{
+    return run->owner->dormant_B != 0;
+}
+
 static bool run_needs_flush(const struct txs_run *run)
 {
     return txs_handle_needs_flush(run->owner) && run->served_gen != run->owner->signalled.gen;
@@ -129,6 +134,8 @@ static enum txs_status query_piece(const struct txs_chunk *chunk, uint64_t index
     for (uint32_t i = run_after(chunk, piece.begin_B);
          i < chunk->runs.count && chunk->runs.items[i].begin_B < piece.end_B; i++) {
         struct txs_run run = trimmed(chunk->runs.items[i], piece.begin_B, piece.end_B);
+        if (is_dormant(&run))
+            continue;
         gap.end_B = run.begin_B;
         TXS_TRY(query_gap(chunk, index, piece, gap, since_gen, spans));
         if (run_gen(&run) > since_gen)
@@ -164,7 +171,7 @@ bool txs_ownership_find_locked(const struct txs_ownership *ownership, struct txs
         struct txs_run piece = piece_in(&extent, index);
         for (uint32_t i = run_after(chunk, piece.begin_B);
              i < chunk->runs.count && chunk->runs.items[i].begin_B < piece.end_B; i++) {
-            if (needs_flush && !run_needs_flush(&chunk->runs.items[i]))
+            if (needs_flush ? !run_needs_flush(&chunk->runs.items[i]) : is_dormant(&chunk->runs.items[i]))
                 continue;
             *span = span_of(trimmed(chunk->runs.items[i], piece.begin_B, piece.end_B), piece, index);
             return true;
@@ -210,6 +217,10 @@ enum txs_status txs_ownership_reserve_locked(struct txs_ownership *ownership,
 // Takes some bytes of a run from their owner, for the sake of `piece`.
 static void lose_locked(struct txs_chunk *chunk, struct txs_run lost, struct txs_run piece)
 {
+    if (is_dormant(&lost)) {
+        lost.owner->dormant_B -= lost.end_B - lost.begin_B;
+        return;
+    }
     txs_handle_lose_locked(lost.owner, lost.end_B - lost.begin_B);
     bool stays_in_place = piece.owner && piece.owner == lost.owner &&
                           piece.owner_offset_B - piece.begin_B == lost.owner_offset_B - lost.begin_B;
@@ -331,24 +342,38 @@ void txs_ownership_release_locked(struct txs_ownership *ownership, const struct 
     assign_locked(ownership, extents, (struct txs_run){0}, RELEASE);
 }
 
-void txs_ownership_release_all_locked(struct txs_ownership *ownership, struct txs_range range,
-                                      const struct txs_handle *first, const struct txs_handle *last)
+void txs_ownership_release_dormant_locked(struct txs_ownership *ownership, struct txs_range range,
+                                          const struct txs_handle *first, const struct txs_handle *last)
 {
     assert(txs_holds_state_lock);
     TXS_EACH_CHUNK (i, range) {
         struct txs_chunk *chunk = &ownership->chunks[i];
-        uint32_t kept = 0;
-        txs_page_mask pages = 0;
+        txs_page_mask all_pages = 0;
         TXS_EACH (run, &chunk->runs) {
-            if ((uintptr_t)run->owner - (uintptr_t)first > (uintptr_t)last - (uintptr_t)first) {
-                chunk->runs.items[kept++] = *run;
+            if ((uintptr_t)run->owner - (uintptr_t)first > (uintptr_t)last - (uintptr_t)first)
                 continue;
-            }
-            lose_locked(chunk, *run, (struct txs_run){0});
-            pages |= pages_between(run->begin_B, run->end_B);
+            txs_page_mask pages = pages_between(run->begin_B, run->end_B);
+            txs_chunk_mark_written(chunk, pages, run_gen(run), TXS_WRITER_TEXTURE);
+            all_pages |= pages;
+        }
+        settle_locked(ownership, i, all_pages, NULL, RELEASE);
+    }
+}
+
+void txs_ownership_drop_dormant_locked(struct txs_ownership *ownership, struct txs_range range,
+                                       struct txs_handle *handle)
+{
+    assert(txs_holds_state_lock && !txs_handle_is_modified(handle));
+    TXS_EACH_CHUNK (i, range) {
+        struct txs_chunk *chunk = &ownership->chunks[i];
+        uint32_t kept = 0;
+        TXS_EACH (run, &chunk->runs) {
+            if (run->owner == handle)
+                handle->dormant_B -= run->end_B - run->begin_B;
+            else
+                chunk->runs.items[kept++] = *run;
         }
         chunk->runs.count = kept;
-        settle_locked(ownership, i, pages, NULL, RELEASE);
     }
 }
 

@@ -84,10 +84,14 @@ void txs_ownership_renew_locked(struct txs_ownership *ownership, const struct tx
 // Returns bytes to guest memory after their write-back. That does not count as a write.
 void txs_ownership_release_locked(struct txs_ownership *ownership, const struct txs_extents *extents);
 
-// Does the same for all that some handles own in a range. They are those of one array, from `first` to
-// `last`.
-void txs_ownership_release_all_locked(struct txs_ownership *ownership, struct txs_range range,
-                                      const struct txs_handle *first, const struct txs_handle *last);
+// Does the same in a range for handles that have just become dormant. They are those of one array, from
+// `first` to `last`.
+void txs_ownership_release_dormant_locked(struct txs_ownership *ownership, struct txs_range range,
+                                          const struct txs_handle *first, const struct txs_handle *last);
+
+// Removes the runs that a dormant handle has in a range. That changes no owner.
+void txs_ownership_drop_dormant_locked(struct txs_ownership *ownership, struct txs_range range,
+                                       struct txs_handle *handle);
 
 // Records a whole write into guest memory, from reserving to committing.
 enum txs_status txs_ownership_overwrite_locked(struct txs_ownership *ownership,
