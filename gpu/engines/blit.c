@@ -173,5 +173,5 @@ enum txs_status txs_blit(struct txs_channel *channel, const struct txs_blit_desc
 {
     TXS_TRY(blit ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
     return txs_channel_end(channel, run_blit(channel, blit),
-                           (struct txs_event){TXS_EVENT_BLIT, .subject = blit});
+                           &(struct txs_event){TXS_EVENT_BLIT, .subject = blit});
 }

@@ -13,17 +13,17 @@ static enum txs_status access_buffer(struct txs_channel *channel, struct txs_ran
     TXS_TRY(to || from || !range.size_B ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
     if (!range.size_B)
         return TXS_OK;
-    const struct txs_event event = {
+    struct txs_event event = {
         .kind = to ? TXS_EVENT_READ : TXS_EVENT_WRITE, .range = range, .bytes = to ? to : from};
     struct txs_range backing;
     if (!to && txs_find_short_line(channel, range, &backing))
-        return txs_channel_end(channel, txs_write_line(txs_cache_of(channel), backing, from), event);
+        return txs_channel_end(channel, txs_write_line(txs_cache_of(channel), backing, from), &event);
     struct txs_lines lines;
     TXS_TRY(txs_find_linear_lines(&lines, "a buffer", range, txs_channel_log(channel)));
     lines.role = NULL; // Its holes are not logged.
     enum txs_status status = to ? txs_dispatch_download(channel, to, &lines)
                                 : txs_dispatch_upload(channel, &lines, from, lines.width_B);
-    return txs_channel_end(channel, status, event);
+    return txs_channel_end(channel, status, &event);
 }
 
 enum txs_status txs_gpu_read(struct txs_channel *channel, struct txs_range range, void *bytes)

@@ -118,5 +118,5 @@ enum txs_status txs_clear(struct txs_channel *channel, const struct txs_clear_de
 {
     TXS_TRY(clear ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
     return txs_channel_end(channel, run_clear(channel, clear),
-                           (struct txs_event){TXS_EVENT_CLEAR, .subject = clear});
+                           &(struct txs_event){TXS_EVENT_CLEAR, .subject = clear});
 }

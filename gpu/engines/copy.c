@@ -65,7 +65,7 @@ enum txs_status txs_copy(struct txs_channel *channel, const struct txs_copy_desc
 {
     TXS_TRY(copy ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
     return txs_channel_end(channel, run_copy(channel, copy),
-                           (struct txs_event){TXS_EVENT_COPY, .subject = copy});
+                           &(struct txs_event){TXS_EVENT_COPY, .subject = copy});
 }
 
 enum txs_status txs_upload(struct txs_channel *channel, const struct txs_engine_image *to,
@@ -83,6 +83,6 @@ enum txs_status txs_upload(struct txs_channel *channel, const struct txs_engine_
     enum txs_status status = is_short ? txs_write_line(txs_cache_of(channel), backing, rows)
                                       : txs_dispatch_upload(channel, &lines, rows, pitch_B);
     return txs_channel_end(channel, status,
-                           (struct txs_event){TXS_EVENT_UPLOAD, .subject = to, .detail = rect, .bytes = rows,
-                                              .pitch_B = pitch_B});
+                           &(struct txs_event){TXS_EVENT_UPLOAD, .subject = to, .detail = rect, .bytes = rows,
+                                               .pitch_B = pitch_B});
 }

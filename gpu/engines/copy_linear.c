@@ -85,6 +85,6 @@ static enum txs_status run_linear(struct txs_channel *channel, uint64_t to, uint
 enum txs_status txs_copy_linear(struct txs_channel *channel, uint64_t to, uint64_t from, uint64_t size_B)
 {
     TXS_TRY(txs_channel_begin(channel));
-    const struct txs_event event = {.kind = TXS_EVENT_COPY_LINEAR, .range = {to, size_B}, .number = from};
-    return size_B ? txs_channel_end(channel, run_linear(channel, to, from, size_B), event) : TXS_OK;
+    struct txs_event event = {.kind = TXS_EVENT_COPY_LINEAR, .range = {to, size_B}, .number = from};
+    return size_B ? txs_channel_end(channel, run_linear(channel, to, from, size_B), &event) : TXS_OK;
 }

@@ -121,7 +121,7 @@ enum txs_status txs_channel_peek(struct txs_channel *channel, uint32_t header_in
 {
     TXS_TRY(desc ? txs_channel_begin(channel) : TXS_ERR_ARGUMENT);
     return txs_channel_end(channel, read_header(channel, header_index, desc),
-                           (struct txs_event){TXS_EVENT_PEEK, .subject = desc, .number = header_index});
+                           &(struct txs_event){TXS_EVENT_PEEK, .subject = desc, .number = header_index});
 }
 
 enum txs_status txs_bind_buffer(struct txs_binder *binder, const struct txs_texture_desc *desc,
@@ -147,5 +147,5 @@ enum txs_status txs_find_texture(struct txs_channel *channel, const struct txs_t
         txs_view_find(channel->binder->finder, channel->space, &(struct txs_view_key){.desc = *desc}, &view);
     if (status == TXS_OK)
         *binding = &view->binding;
-    return txs_channel_end(channel, status, (struct txs_event){TXS_EVENT_FIND, .subject = desc});
+    return txs_channel_end(channel, status, &(struct txs_event){TXS_EVENT_FIND, .subject = desc});
 }

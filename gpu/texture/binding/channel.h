@@ -111,15 +111,11 @@ static inline enum txs_status txs_channel_begin(struct txs_channel *channel)
 }
 
 static inline enum txs_status txs_channel_end(struct txs_channel *channel, enum txs_status status,
-                                              struct txs_event event)
+                                              struct txs_event *event)
 {
-    // With a copy in here, a call that nobody observes never builds its event.
-    if (channel->binder->context->observer) {
-        struct txs_event told = event;
-        told.channel = channel;
-        told.status = status;
-        TXS_TELL(channel->binder->context, event, &told);
-    }
+    event->channel = channel;
+    event->status = status;
+    TXS_TELL(channel->binder->context, event, event);
     return txs_halt_if_lost(channel->binder->flush, status);
 }
 

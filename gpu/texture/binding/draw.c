@@ -306,7 +306,7 @@ __attribute__((cold, noinline)) static enum txs_status prepare_observed(struct t
 {
     TXS_OBSERVE(channel->binder->context, TXS_EVENT_BEGIN, .channel = channel);
     return txs_channel_end(channel, prepare(channel, draw),
-                           (struct txs_event){TXS_EVENT_DRAW, .subject = draw});
+                           &(struct txs_event){TXS_EVENT_DRAW, .subject = draw});
 }
 
 enum txs_status txs_prepare_draw(struct txs_channel *channel, const struct txs_draw *draw,
