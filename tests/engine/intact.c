@@ -112,6 +112,59 @@ SCENE_EVERYWHERE(intact, a_volume_keeps_what_one_slice_has_lost_or_not_signalled
     check_all_memory();
 }
 
+// A slice that is written back whole keeps its runs, dormant. Whatever happens next, they must not count.
+static void flush_then(struct txs_texture_desc desc, void (*disturb)(struct txs_texture_desc desc))
+{
+    guest_writes(span(desc));
+    for (uint32_t round = 0; round < 3; round++) {
+        draw_every_slice(desc);
+        check_all_memory();
+        disturb(desc);
+        gpu_reads(span(desc));
+        sample(desc);
+        check_all_memory();
+    }
+}
+
+static void store_to_start(struct txs_texture_desc desc)
+{
+    guest_writes(bytes_at(span(desc).address + 8, 100));
+}
+
+static void write_buffer(struct txs_texture_desc desc)
+{
+    gpu_writes(bytes_at(span(desc).address + 8, 100));
+}
+
+static void draw_to_corner(struct txs_texture_desc desc)
+{
+    store_to_start(desc);
+    draw_to(corner(desc));
+}
+
+static void draw_to_alias(struct txs_texture_desc desc)
+{
+    draw(pitch_rgba8(span(desc).address, 32, 40));
+}
+
+static void let_it_die(struct txs_texture_desc desc)
+{
+    guest_writes(span(desc));
+    for (uint32_t frame = 0; frame < 40; frame++)
+        RUN(REF_FRAME);
+    cr_assert_eq(txs_cache_counter(rig.cache, TXS_COUNT_LIVE_GROUPS), 0);
+}
+
+SCENE_EVERYWHERE(intact, a_flushed_slice_owns_nothing_until_its_next_draw)
+{
+    void (*const disturbances[])(struct txs_texture_desc) = {let_it_die, store_to_start, write_buffer,
+                                                             draw_to_corner, draw_to_alias};
+    for (size_t i = 0; i < TXS_LENGTH(disturbances); i++) {
+        flush_then(PADDED, disturbances[i]);
+        flush_then(VOLUME, disturbances[i]);
+    }
+}
+
 // Returns the last page of the gap after a cube's first face.
 static struct txs_range page_in_gap(void)
 {
