@@ -113,6 +113,20 @@ SCENE(eviction, spares_that_died_together_are_freed_in_turn)
     cr_assert_leq(fake_stats(rig.fake).objects + 15, first_count);
 }
 
+SCENE(eviction, a_few_spares_beside_many_live_textures_stay)
+{
+    sample(rgba8(TXS_MIB, 512, 512));
+    for (uint32_t i = 0; i < 20; i++) {
+        guest_writes(bytes_at(0, SMALL_B));
+        sample(rgba8(0, 64 - i, 64));
+    }
+    for (uint32_t frame = 0; frame < 200; frame++)
+        RUN(REF_FRAME);
+    uint64_t live_B = txs_cache_counter(rig.cache, TXS_COUNT_LIVE_HOST_B);
+    cr_assert_gt(fake_stats(rig.fake).storage_B, live_B + live_B / 16);
+    assert_holds_at_most(live_B + live_B / 8);
+}
+
 SCENE(eviction, a_pause_frees_large_staging_but_keeps_what_small_loads_need, .memory_B = 8 * TXS_MIB)
 {
     sample(small(0));

@@ -3,11 +3,6 @@
 
 #include "gpu/texture/lookup/state.h"
 
-static inline uint64_t txs_live_B(const struct txs_finder *finder)
-{
-    return txs_counter(finder->context, TXS_COUNT_LIVE_HOST_B);
-}
-
 // Writes back what a group owns. With `keeps_unsignalled`, bytes that have had no signal stay its own and
 // are held in staging, so that a racing guest store still loses to the GPU's write.
 enum txs_status txs_group_write_back(struct txs_finder *finder, struct txs_group *group,

@@ -11,9 +11,12 @@
 #define SPARE_FRAMES 60
 #define FEW_FRAMES 4
 
-// Textures die together, and a driver may take 0.1 ms to free each. So a frame frees one spare, and this
+// Textures die together, and a driver may take 0.5 ms to free each. So a frame frees one spare, and this
 // share of the others.
 #define EXPIRED_DIVISOR 32
+
+// Spares that take no more than this share of what live textures do are not worth a slow frame.
+#define LIVE_DIVISOR 8
 
 struct txs_spare {
     struct txs_storage_desc desc;
@@ -94,6 +97,8 @@ void txs_spares_expire(struct txs_finder *finder)
     for (struct txs_spare *spare = finder->spares, *next; spare && left && frame - spare->frame > kept_frames;
          spare = next) {
         next = spare->next;
+        if (spare->storage && finder->spare_B <= txs_live_B(finder) / LIVE_DIVISOR)
+            return;
         txs_object storage =
             frame - spare->frame > SPARE_FRAMES ? remove_spare(finder, spare) : take_storage(finder, spare);
         left -= storage != 0;

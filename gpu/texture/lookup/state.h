@@ -27,3 +27,8 @@ struct txs_finder {
     uint32_t scale; // The host has set this, in 4096ths.
     struct txs_scale_policy scale_policy;
 };
+
+static inline uint64_t txs_live_B(const struct txs_finder *finder)
+{
+    return txs_counter(finder->context, TXS_COUNT_LIVE_HOST_B);
+}
