@@ -70,6 +70,17 @@ static enum txs_status resolve_attachment(struct txs_channel *channel, struct tx
     return TXS_OK;
 }
 
+// Says whether two attachments of one texture give the same binding. How a draw writes its target plays no
+// part in that, and games change it from draw to draw.
+static bool binds_alike(const struct txs_attachment *a, const struct txs_attachment *b)
+{
+    const uint32_t write_flags = TXS_ATTACHMENT_READ_ONLY | TXS_ATTACHMENT_OVERWRITES |
+                                 TXS_ATTACHMENT_KEEPS_DEPTH | TXS_ATTACHMENT_KEEPS_STENCIL;
+    return a->level == b->level && a->layer == b->layer && a->layer_count == b->layer_count &&
+           !((a->flags ^ b->flags) & ~write_flags) && TXS_IS_SAME(&a->type, &b->type) &&
+           TXS_IS_SAME(&a->outputs, &b->outputs) && !b->reserved && !b->reserved_end;
+}
+
 static enum txs_status resolve_target(struct txs_channel *channel, struct txs_attachment_state *state,
                                       const struct txs_attachment *target, struct txs_subresource *range,
                                       struct txs_binding *binding)
@@ -78,18 +89,22 @@ static enum txs_status resolve_target(struct txs_channel *channel, struct txs_at
     struct txs_known_target *known =
         &channel->known_targets[target->desc.address * golden_ratio >> (64 - TXS_KNOWN_TARGETS_LOG2)];
     struct txs_view *view = txs_view_deref(known->view);
-    if (!view || !TXS_IS_SAME(&known->attachment, target) || !txs_view_is_mapped(view, channel->space) ||
-        !txs_uses(channel->binder->context, TXS_SHORTCUT_CACHED_BINDINGS)) {
+    bool has_view = view && TXS_IS_SAME(&known->attachment.desc, &target->desc) &&
+                    txs_view_is_mapped(view, channel->space) &&
+                    txs_uses(channel->binder->context, TXS_SHORTCUT_CACHED_BINDINGS);
+    if (has_view) {
+        state->view = known->view;
+    } else if (channel->unforeseen) {
         // A new target is often a level of the mip chain that the draw samples, and then needs no storage.
-        if (channel->unforeseen)
-            txs_channel_foresee_stages(channel, channel->unforeseen);
+        txs_channel_foresee_stages(channel, channel->unforeseen);
         channel->unforeseen = NULL;
+    }
+    if (!has_view || !binds_alike(&known->attachment, target)) {
         TXS_TRY(resolve_attachment(channel, state, false, range, binding));
         *known = (struct txs_known_target){*target, state->view, *range, *binding};
         return TXS_OK;
     }
     txs_group_use(channel->binder->groups, known->range.group);
-    state->view = known->view;
     *range = known->range;
     *binding = known->binding;
     return TXS_OK;
