@@ -24,12 +24,6 @@ struct element {
     bool has_changed;
 };
 
-// An array notes these of a pool when it looks at it.
-struct pool_mark {
-    uint64_t version;
-    uint64_t gen;
-};
-
 struct txs_texture_array {
     struct txs_array_head head;
     struct txs_shader_type type;
@@ -39,7 +33,7 @@ struct txs_texture_array {
     uint32_t *changed, *stale;
     uint32_t stale_count;
     bool is_reported;
-    struct pool_mark pools[2];
+    uint64_t pool_versions[2];
     uint64_t mapping_generation;
     uint64_t invalidation_count;
     uint32_t sampler_serial;
@@ -129,29 +123,20 @@ struct txs_view *txs_array_view(const struct txs_texture_array *array, uint32_t 
 }
 
 // Looks at the entries on the pages of a pool that have been written.
-static enum txs_status follow_pool(struct txs_texture_array *array, enum txs_pool_kind kind)
+static void follow_pool(struct txs_texture_array *array, enum txs_pool_kind kind)
 {
-    struct txs_binder *binder = array->head.channel->binder;
     const struct txs_pool *pool = &array->head.channel->pools[kind];
-    if (array->pools[kind].version == pool->version)
-        return TXS_OK;
-    TXS_SCOPED struct txs_spans written = {0};
-    txs_lock(binder->context);
-    enum txs_status status =
-        txs_ownership_query_locked(binder->ownership, &pool->watch.extents, array->pools[kind].gen, &written);
-    txs_unlock(binder->context);
-    TXS_TRY(status);
-    TXS_EACH (span, &written) {
-        for (uint32_t i = (uint32_t)(span->extent.offset_B / TXS_DESCRIPTOR_SIZE_B);
-             (uint64_t)i * TXS_DESCRIPTOR_SIZE_B < span->extent.offset_B + span->extent.size_B; i++) {
+    uint64_t known = array->pool_versions[kind];
+    for (uint32_t page = 0; known != pool->version && page * TXS_POOL_PAGE_ENTRIES < pool->usable; page++) {
+        uint32_t end = txs_min32((page + 1) * TXS_POOL_PAGE_ENTRIES, pool->usable);
+        for (uint32_t i = page * TXS_POOL_PAGE_ENTRIES; pool->page_versions[page] > known && i < end; i++) {
             struct txs_pool_entry *entry;
             if (*bucket(array, kind, i) &&
                 (txs_channel_entry(array->head.channel, kind, i, &entry) != TXS_OK ||
-                 entry->changed_version > array->pools[kind].version))
+                 entry->changed_version > known))
                 mark_users_stale(array, kind, i);
         }
     }
-    return TXS_OK;
 }
 
 // Returns false if more groups have been invalidated than the ownership remembers.
@@ -169,14 +154,15 @@ static bool follow_groups(struct txs_texture_array *array)
     return is_remembered;
 }
 
-static enum txs_status find_stale(struct txs_texture_array *array)
+static void find_stale(struct txs_texture_array *array)
 {
     struct txs_channel *channel = array->head.channel;
     uint64_t generation = txs_space_head(channel->space)->generation;
     bool is_all_stale = array->sampler_serial != channel->binder->sampler_serial;
     for (uint32_t kind = 0; kind < BY_GROUP; kind++) {
-        is_all_stale |= channel->pools[kind].moved_version > array->pools[kind].version;
-        TXS_TRY(is_all_stale ? TXS_OK : follow_pool(array, kind));
+        is_all_stale |= channel->pools[kind].moved_version > array->pool_versions[kind];
+        if (!is_all_stale)
+            follow_pool(array, kind);
     }
     bool checks_all = !follow_groups(array) || is_all_stale || array->mapping_generation != generation;
     for (struct element *element = array->elements;
@@ -190,10 +176,8 @@ static enum txs_status find_stale(struct txs_texture_array *array)
     for (uint32_t i = 0; i < channel->write_count; i++)
         mark_users_stale(array, BY_GROUP, (uintptr_t)channel->writes[i].slices.group->watch.summary);
     for (uint32_t kind = 0; kind < BY_GROUP; kind++)
-        array->pools[kind] =
-            (struct pool_mark){channel->pools[kind].version, channel->pools[kind].current_gen};
+        array->pool_versions[kind] = channel->pools[kind].version;
     array->mapping_generation = generation;
-    return TXS_OK;
 }
 
 static enum txs_status resolve(struct txs_texture_array *array, uint32_t index, bool has_new_samplers)
@@ -227,7 +211,7 @@ static enum txs_status resolve(struct txs_texture_array *array, uint32_t index, 
 static enum txs_status resolve_stale(struct txs_texture_array *array)
 {
     uint32_t sampler_serial = array->head.channel->binder->sampler_serial;
-    TXS_TRY(find_stale(array));
+    find_stale(array);
     for (uint32_t i = array->stale_count; i--;) {
         struct element *element = &array->elements[array->stale[i]];
         TXS_TRY(resolve(array, array->stale[i], array->sampler_serial != sampler_serial));
@@ -249,8 +233,8 @@ static enum txs_status update(struct txs_texture_array *array)
     TXS_TRY(resolve_stale(array));
     // If that has made the channel watch more of a pool, a second look spares the next draw all those
     // entries.
-    bool has_grown = array->pools[0].version != channel->pools[0].version ||
-                     array->pools[1].version != channel->pools[1].version;
+    bool has_grown = array->pool_versions[0] != channel->pools[0].version ||
+                     array->pool_versions[1] != channel->pools[1].version;
     return has_grown ? resolve_stale(array) : TXS_OK;
 }
 

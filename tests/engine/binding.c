@@ -245,6 +245,24 @@ SCENE_EVERYWHERE(binding, a_slot_that_sat_out_a_draw_follows_the_pool)
     draw_with(both);
 }
 
+// Entries that are not bound keep their cached bindings while other pages of the pool are written. This pool
+// starts in the middle of a page, so each page of entries lies on two of memory.
+SCENE(binding, an_unbound_entry_follows_each_write_to_its_page)
+{
+    const uint64_t pool_at = POOL_AT + PAGE_B / 2;
+    const uint32_t indices[] = {0, 63, 64, 127, 128, 300, 1000};
+    uint32_t widths_px[TXS_LENGTH(indices)];
+    RUN(REF_SET_POOL, .range = {REF_BASE + pool_at, 1024 * TXS_DESCRIPTOR_SIZE_B});
+    for (uint32_t turn = 0; turn < 3 * TXS_LENGTH(indices); turn++) {
+        uint32_t written = turn % TXS_LENGTH(indices);
+        widths_px[written] = 16 + turn;
+        write_header(pool_at + indices[written] * TXS_DESCRIPTOR_SIZE_B,
+                     rgba8(turn * 4 * PAGE_B, widths_px[written], 16));
+        for (uint32_t i = 0; i <= turn && i < TXS_LENGTH(indices); i++)
+            cr_assert_eq(bind_unchecked(NULL, indices[i])->width_px, widths_px[i]);
+    }
+}
+
 SCENE_EVERYWHERE(binding, a_pool_may_be_filled_by_the_gpu)
 {
     guest_writes(bytes_at(0, FAR));

@@ -3,9 +3,6 @@
 #include "gpu/texture/layout/extents.h"
 #include "gpu/texture/transfer/transfer.h"
 
-// Only the part of a pool that is in use is watched: its stated size is often just the largest possible.
-#define GROWTH_ENTRIES (TXS_GUEST_PAGE_B / TXS_DESCRIPTOR_SIZE_B)
-
 static void unlink_pool(struct txs_binder *binder, struct txs_pool *pool)
 {
     // Its pages stay watched, since a guest may well switch between pools from draw to draw.
@@ -29,9 +26,11 @@ void txs_pool_clear(struct txs_binder *binder, struct txs_pool *pool)
     unlink_pool(binder, pool);
     free(pool->entries);
     free(pool->cached_bindings);
+    free(pool->page_versions);
     free(pool->watch.extents.items);
     pool->entries = NULL;
     pool->cached_bindings = NULL;
+    pool->page_versions = NULL;
     pool->allocated = 0;
     pool->watch.extents = (struct txs_extents){0};
 }
@@ -60,6 +59,19 @@ static enum txs_status locate(struct txs_binder *binder, struct txs_space *space
     return TXS_OK;
 }
 
+// Drivers write a few headers in most frames, and the cached bindings on all other pages outlast that.
+static enum txs_status note_writes_locked(const struct txs_binder *binder, struct txs_pool *pool)
+{
+    TXS_SCOPED struct txs_spans written = {0};
+    pool->version++;
+    TXS_TRY(txs_ownership_query_locked(binder->ownership, &pool->watch.extents, pool->current_gen, &written));
+    TXS_EACH (span, &written)
+        for (uint64_t page = span->extent.offset_B / TXS_GUEST_PAGE_B;
+             page * TXS_GUEST_PAGE_B < span->extent.offset_B + span->extent.size_B; page++)
+            pool->page_versions[page] = pool->version;
+    return TXS_OK;
+}
+
 static enum txs_status watch_again(struct txs_binder *binder, struct txs_pool *pool)
 {
     struct txs_span span;
@@ -70,9 +82,10 @@ static enum txs_status watch_again(struct txs_binder *binder, struct txs_pool *p
         txs_ownership_watch_pages_locked(binder->ownership, txs_extent_range(extent));
         pool->on_gpu |= txs_ownership_find_locked(binder->ownership, txs_extent_range(extent), false, &span);
     }
-    enum txs_status status = txs_memory_commit_locked(binder->context->memory);
+    enum txs_status status = note_writes_locked(binder, pool);
+    if (status == TXS_OK)
+        status = txs_memory_commit_locked(binder->context->memory);
     txs_unlock(binder->context);
-    pool->version++;
     if (status == TXS_OK)
         pool->current_gen = gen;
     return status;
@@ -94,26 +107,34 @@ static enum txs_status allocate(struct txs_pool *pool, uint32_t count)
     // Fresh zeroed memory costs nothing until it is touched, however high the index.
     struct txs_pool_entry *entries = calloc(count, sizeof *entries);
     struct txs_cached_binding *cached_bindings = calloc(count, sizeof *cached_bindings);
-    if (!entries || !cached_bindings) {
+    uint64_t *page_versions = calloc(txs_div_up32(count, TXS_POOL_PAGE_ENTRIES), sizeof *page_versions);
+    if (!entries || !cached_bindings || !page_versions) {
         free(entries);
         free(cached_bindings);
+        free(page_versions);
         return TXS_ERR_NO_MEMORY;
     }
     for (uint32_t i = 0; i < pool->allocated; i++)
         if (pool->entries[i].read_version)
             entries[i] = pool->entries[i];
+    for (uint32_t page = 0; page * TXS_POOL_PAGE_ENTRIES < pool->allocated; page++)
+        page_versions[page] = pool->page_versions[page];
     free(pool->entries);
     free(pool->cached_bindings);
+    free(pool->page_versions);
     pool->entries = entries;
     pool->cached_bindings = cached_bindings;
+    pool->page_versions = page_versions;
     pool->allocated = count;
     return TXS_OK;
 }
 
+// Only the part of a pool that is in use is watched: its stated size is often just the largest possible.
 static enum txs_status grow(struct txs_binder *binder, struct txs_space *space, struct txs_pool *pool,
                             uint32_t index)
 {
-    uint32_t count = txs_min32((uint32_t)txs_round_up(index + 1 + index / 4, GROWTH_ENTRIES), pool->count);
+    uint32_t count =
+        txs_min32((uint32_t)txs_round_up(index + 1 + index / 4, TXS_POOL_PAGE_ENTRIES), pool->count);
     if (count > pool->allocated)
         TXS_TRY(allocate(pool, count));
     TXS_TRY(locate(binder, space, pool, count));

@@ -5,6 +5,9 @@
 #include "gpu/texture/binding/samplers.h"
 #include "gpu/texture/lookup/view.h"
 
+// A pool grows, and learns of writes, by pages of so many entries.
+#define TXS_POOL_PAGE_ENTRIES (TXS_GUEST_PAGE_B / TXS_DESCRIPTOR_SIZE_B)
+
 struct txs_pool_entry {
     uint64_t read_version;    // At this version of the pool, `bytes` were last compared with guest memory.
     uint64_t changed_version; // At this one they last differed or had moved.
@@ -20,12 +23,12 @@ struct txs_pool_entry {
 };
 
 // A cached binding says that an entry's view was up to date, and had never been rendered to. It holds for as
-// long as the group's version and the pool's state stay the same.
+// long as the group's version and the entry's state stay the same.
 struct txs_cached_binding {
     struct txs_summary *summary;
     struct txs_view *view;
     uint32_t view_serial;
-    uint32_t pool_state;
+    uint32_t entry_state;
     uint32_t version;
     txs_object object;
     uint16_t variant;
@@ -36,7 +39,8 @@ struct txs_pool {
     uint64_t version; // This goes up whenever any entry may have changed.
     struct txs_pool_entry *entries;
     struct txs_cached_binding *cached_bindings; // They lie apart from the entries, to be dense.
-    uint32_t usable; // Entries below this index are within the pool, watched and allocated.
+    uint64_t *page_versions; // At these versions each page of entries was last found written.
+    uint32_t usable;         // Entries below this index are within the pool, watched and allocated.
     uint32_t allocated;
     uint32_t count;
     uint64_t address;
@@ -66,10 +70,12 @@ static inline enum txs_status txs_pool_check(struct txs_binder *binder, struct t
     return txs_pool_catch_up(binder, space, pool);
 }
 
-// This changes whenever an entry or a mapping may have. It is never zero, so it never matches an empty cache.
-static inline uint32_t txs_pool_state(const struct txs_pool *pool)
+// This changes whenever a usable entry or a mapping may have. It is never zero, so it never matches an empty
+// cache.
+static inline uint32_t txs_pool_entry_state(const struct txs_pool *pool, uint32_t index)
 {
-    return (uint32_t)(pool->version + pool->mapping_generation) << 1 | 1;
+    uint64_t written_version = pool->page_versions[index / TXS_POOL_PAGE_ENTRIES];
+    return (uint32_t)(written_version + pool->moved_version + pool->mapping_generation) << 1 | 1;
 }
 
 // Returns an entry's cached binding, if that still holds.
@@ -79,8 +85,9 @@ static inline const struct txs_cached_binding *txs_pool_cached_binding(const str
     if (index >= pool->usable)
         return NULL;
     const struct txs_cached_binding *cached = &pool->cached_bindings[index];
-    return cached->pool_state == txs_pool_state(pool) && cached->version == cached->summary->version ? cached
-                                                                                                     : NULL;
+    bool holds = cached->entry_state == txs_pool_entry_state(pool, index) &&
+                 cached->version == cached->summary->version;
+    return holds ? cached : NULL;
 }
 
 // Says whether an index is past the pool and all ones, as either half of an unbound handle is.
