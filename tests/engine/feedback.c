@@ -17,6 +17,27 @@ SCENE_EVERYWHERE(feedback, each_draw_samples_a_snapshot_of_its_target)
     ASSERT_COST(FEEDBACK_SNAPSHOTS, ==, 3);
 }
 
+// The first draws leave cached bindings of both headers, which the loops must not take.
+SCENE_EVERYWHERE(feedback, a_target_that_was_sampled_before_gets_a_snapshot_too)
+{
+    const struct txs_texture_desc targets[] = {SUBJECT, OTHER};
+    set_pool();
+    for (uint32_t i = 0; i < 2; i++) {
+        draw(targets[i]);
+        write_header(POOL_AT + i * TXS_DESCRIPTOR_SIZE_B, targets[i]);
+    }
+    for (uint32_t round = 0; round < 3; round++) {
+        start_counting();
+        for (uint32_t i = 0; i < 4; i++)
+            draw_with((struct ref_draw){{{.header_index = i % 2}}, .stage_count = 1});
+        ASSERT_COST(FEEDBACK_SNAPSHOTS, ==, 0);
+        for (uint32_t i = 0; i < 2; i++)
+            draw_with((struct ref_draw){
+                {{.header_index = i}}, .outputs = {corner(targets[i])}, .stage_count = 1, .output_count = 1});
+        ASSERT_COST(FEEDBACK_SNAPSHOTS, ==, 2);
+    }
+}
+
 SCENE(feedback, other_slices_and_read_only_targets_need_no_snapshot)
 {
     struct txs_texture_desc chain = with_slices(SUBJECT, TXS_TARGET_2D, 1, 4), top = chain;

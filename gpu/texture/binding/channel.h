@@ -101,6 +101,15 @@ struct txs_channel {
 enum txs_status txs_channel_create_with(struct txs_binder *binder, struct txs_space *space,
                                         struct txs_channel **channel);
 
+// Says whether the group of a summary holds one of the present draw's attachments.
+static inline bool txs_channel_attaches(const struct txs_channel *channel, const struct txs_summary *summary)
+{
+    for (uint32_t i = 0; i < channel->used_count; i++)
+        if (channel->used[i].group->watch.summary == summary)
+            return true;
+    return false;
+}
+
 // These two bracket a call on a channel. The observer hears of both ends.
 static inline enum txs_status txs_channel_begin(struct txs_channel *channel)
 {

@@ -22,8 +22,8 @@ struct txs_pool_entry {
     uint8_t bytes[TXS_DESCRIPTOR_SIZE_B];
 };
 
-// A cached binding says that an entry's view was up to date, and had never been rendered to. It holds for as
-// long as the group's version and the entry's state stay the same.
+// A cached binding says that an entry's view was up to date. It holds for as long as the group's version and
+// the entry's state stay the same.
 struct txs_cached_binding {
     struct txs_summary *summary;
     struct txs_view *view;
@@ -33,6 +33,7 @@ struct txs_cached_binding {
     txs_object object;
     uint16_t variant;
     uint8_t mismatches;
+    bool plain; // The view belongs to no render target.
 };
 
 struct txs_pool {

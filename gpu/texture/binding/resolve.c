@@ -185,10 +185,12 @@ static enum txs_status choose_texture(struct txs_channel *channel, const struct 
                                   .plain = !view->range.group->rendered};
 
     struct txs_pool *pool = &channel->pools[TXS_POOL_HEADERS];
-    if (choice->plain && !stage->desc && txs_uses(channel->binder->context, TXS_SHORTCUT_CACHED_BINDINGS))
+    if (!stage->desc && !txs_channel_attaches(channel, summary) &&
+        txs_uses(channel->binder->context, TXS_SHORTCUT_CACHED_BINDINGS))
         pool->cached_bindings[stage->header_index] = (struct txs_cached_binding){
-            summary, view,           view->serial,     txs_pool_entry_state(pool, stage->header_index),
-            version, choice->object, request->variant, view->mismatches};
+            summary,      view,           view->serial,     txs_pool_entry_state(pool, stage->header_index),
+            version,      choice->object, request->variant, view->mismatches,
+            choice->plain};
     return TXS_OK;
 }
 

@@ -167,9 +167,9 @@ static uint64_t swap_textures(struct txs_channel *channel, const struct txs_draw
         const struct txs_stage *stage = &draw->stages[slot];
         struct txs_slot *state = &channel->slots[slot];
         const struct txs_cached_binding *cached = txs_pool_cached_binding(headers, stage->header_index);
-        if (!cached || stage->header_index == state->stage.header_index || state->stage.desc ||
-            state->stage.sampler || state->outcome != TXS_SLOT_TEXTURE || state->is_fitted ||
-            stage->sampler_index != state->stage.sampler_index ||
+        if (!cached || !cached->plain || stage->header_index == state->stage.header_index ||
+            state->stage.desc || state->stage.sampler || state->outcome != TXS_SLOT_TEXTURE ||
+            state->is_fitted || stage->sampler_index != state->stage.sampler_index ||
             !TXS_IS_SAME(&stage->type, &state->stage.type) || cached->variant != state->variant ||
             cached->mismatches != state->mismatches ||
             state->sampler_serial != channel->binder->sampler_serial ||
@@ -207,12 +207,14 @@ static enum txs_status bind(struct txs_channel *channel, uint32_t slot, const st
     enum txs_status status = txs_make_request(channel, stage, &request);
     const struct txs_cached_binding *cached =
         stage->desc ? NULL : txs_pool_cached_binding(&channel->pools[TXS_POOL_HEADERS], stage->header_index);
-    if (status == TXS_OK && cached && cached->variant == request.variant && may_use_cache) {
+    // Most textures that the GPU has written are no target of the draw, which then needs no snapshot of them.
+    if (status == TXS_OK && cached && cached->variant == request.variant && may_use_cache &&
+        (cached->plain || !txs_channel_attaches(channel, cached->summary))) {
         choice = (struct txs_choice){.view = {cached->view, cached->view_serial},
                                      .summary = cached->summary,
                                      .object = cached->object,
                                      .mismatches = cached->mismatches,
-                                     .plain = true};
+                                     .plain = cached->plain};
         cached->summary->used_tick = channel->binder->groups->tick;
         status = txs_choose_sampler(channel->binder, &request, &choice);
     } else {
