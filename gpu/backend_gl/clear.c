@@ -66,6 +66,11 @@ static bool to_depth_stencil_clear(const struct txs_gl_storage *storage, uint64_
 static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *storage,
                              const struct txs_region *region, const struct attachment_clear *clear)
 {
+    if (queue->gl->routes[TXS_GL_DIRECT_DEPTH_CLEARS] && clear->has_depth &&
+        clear->has_stencil == txs_gl_has_stencil(&storage->plan.format)) {
+        txs_gl_clear_depth_pixels(queue, storage, region, clear->depth, (uint32_t)clear->stencil);
+        return;
+    }
     for (struct txs_region slice = *region; slice.slice < region->slice + region->slice_count;
          slice.slice++) {
         txs_gl_attach_for_good(queue, storage, &slice);
@@ -84,7 +89,7 @@ static void clear_attachment(struct txs_gl_queue *queue, struct txs_gl_storage *
 }
 
 // Says whether glClearBuffer gives exactly these bits, and fills in its arguments. glClearTexSubImage is of
-// no use, since Mesa converts a view's value through floats (quirk/clear-through-view).
+// no use for colours, since Mesa converts a view's value through floats (quirk/clear-through-view).
 static bool to_attachment_clear(const struct txs_gl *gl, const struct txs_gl_storage *storage,
                                 const uint8_t *bits, const uint8_t *mask, struct attachment_clear *clear)
 {

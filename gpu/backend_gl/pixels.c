@@ -1,4 +1,4 @@
-// Moves texels by GL's own calls: pixel transfers and image copies.
+// Moves texels by GL's own calls: pixel transfers, image copies and clears.
 #include "gpu/backend_gl/context.h"
 #include "gpu/backend_gl/storages.h"
 #include "gpu/backend_gl/transfers.h"
@@ -264,6 +264,21 @@ enum txs_status txs_gl_read_pixels(struct txs_gl_queue *queue, const struct txs_
     }
     struct txs_region level = txs_gl_level(storage, from->level);
     return read_wider(read_level, queue, to, storage, from, &level);
+}
+
+void txs_gl_clear_depth_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
+                               const struct txs_region *region, float depth, uint32_t stencil)
+{
+    const struct {
+        float depth;
+        uint32_t stencil;
+    } value = {depth, stencil};
+    const struct txs_gl_format *format = &storage->plan.format;
+    struct box b = to_box(storage, region, storage->target);
+    txs_gl_suspend_host_modes(queue); // A driver may clear by drawing.
+    glClearTexSubImage(storage->texture, b.level, b.x, b.y, b.z, b.width, b.height, b.depth,
+                       format->transfer_format,
+                       txs_gl_has_stencil(format) ? GL_FLOAT_32_UNSIGNED_INT_24_8_REV : GL_FLOAT, &value);
 }
 
 bool txs_gl_has_whole_pixels(const struct txs_gl_storage *storage, const struct txs_region *region)

@@ -100,6 +100,14 @@ static struct verdict on_hardware(const struct txs_gl_lab *lab)
                                                       : "the renderer is a GPU"};
 }
 
+static struct verdict on_nvidia(struct txs_gl_lab *lab, txs_gl_trial *trial, enum txs_format format,
+                                const char *fault)
+{
+    if (lab->gl->limits.is_mesa || !txs_gl_string_has(GL_VENDOR, "NVIDIA"))
+        return (struct verdict){false, "only NVIDIA's driver is known to gain by it"};
+    return provided(passes(lab, trial, format), fault);
+}
+
 static struct verdict judge_native(struct txs_gl_lab *lab, enum txs_gl_route_id route, enum txs_format format,
                                    enum txs_target target)
 {
@@ -274,10 +282,10 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
             return (struct verdict){false, "zink has room for only 1,024 handles, and does not check that"};
         return (struct verdict){true, "the driver has the extension"};
     case TXS_GL_SHARED_FRAMEBUFFER:
-        if (lab->gl->limits.is_mesa || !txs_gl_string_has(GL_VENDOR, "NVIDIA"))
-            return (struct verdict){false, "only NVIDIA's driver is known to gain by it"};
-        return provided(passes(lab, txs_gl_try_changing_attachment, COLOR),
-                        "a clear reached the wrong layer");
+        return on_nvidia(lab, txs_gl_try_changing_attachment, COLOR, "a clear reached the wrong layer");
+    case TXS_GL_DIRECT_DEPTH_CLEARS:
+        return on_nvidia(lab, txs_gl_try_direct_depth_clear, TXS_FORMAT_D24_UNORM_S8_UINT,
+                         "a clear went wrong");
     case TXS_GL_COMPRESSED_DESTINATIONS:
         if (txs_gl_string_has(GL_VENDOR, "NVIDIA") && lab->gl->params.bind_worker_context)
             return (struct verdict){false, "on NVIDIA the second context's read of one can hide a write"};

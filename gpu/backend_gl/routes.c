@@ -58,6 +58,8 @@ static const struct {
                                    "Draws with at most one colour target take turns in one framebuffer"},
     [TXS_GL_COMPRESSED_DESTINATIONS] = {"compressed-destinations",
                                         "Copies and blits write a compressed texture in place"},
+    [TXS_GL_DIRECT_DEPTH_CLEARS] = {"direct-depth-clears",
+                                    "Depth is cleared by glClearTexSubImage, without a framebuffer"},
     [TXS_GL_CLIENT_READBACK] = {"client-readback", "Downloads go to client memory, not to a pixel buffer"},
 };
 

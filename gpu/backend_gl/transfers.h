@@ -34,6 +34,10 @@ void txs_gl_copy_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage 
                         const struct txs_region *to, const struct txs_gl_storage *from_storage,
                         const struct txs_region *from);
 
+// Clears whole pixels of a storage that has depth, and their stencil if it has that too.
+void txs_gl_clear_depth_pixels(struct txs_gl_queue *queue, const struct txs_gl_storage *storage,
+                               const struct txs_region *region, float depth, uint32_t stencil);
+
 // kernels.c, draw.c: one slice at a time.
 
 // The source or the destination of a move: a place in a buffer or, if `storage` is set, the first slice of a

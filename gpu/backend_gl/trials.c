@@ -226,6 +226,14 @@ bool txs_gl_try_scissored_copy(struct txs_gl_lab *lab)
     return works;
 }
 
+static void expect_everywhere(struct txs_gl_lab *lab, const struct txs_region *region, uint32_t texel)
+{
+    for (uint32_t row = 0; row < row_count(region); row++) {
+        for (uint32_t x_B = 0; x_B < row_size_B(lab); x_B += sizeof texel)
+            memcpy(expected_row(lab, region, row) + x_B, &texel, sizeof texel);
+    }
+}
+
 // Clears some slices in turn, each to its own colour, with one framebuffer that stays bound.
 static bool clears_slices(struct txs_gl_lab *lab, uint32_t count)
 {
@@ -235,10 +243,7 @@ static bool clears_slices(struct txs_gl_lab *lab, uint32_t count)
         const GLuint color[4] = {0x80402010 + slice.slice};
         txs_gl_attach(lab->queue, lab->storage, &slice);
         glClearBufferuiv(GL_COLOR, 0, color);
-        for (uint32_t row = 0; row < row_count(&slice); row++) {
-            for (uint32_t x_B = 0; x_B < row_size_B(lab); x_B += sizeof color[0])
-                memcpy(expected_row(lab, &slice, row) + x_B, color, sizeof color[0]);
-        }
+        expect_everywhere(lab, &slice, color[0]);
     }
     txs_gl_detach(lab->queue, lab->storage);
     return reads_back(lab, &whole);
@@ -252,6 +257,24 @@ bool txs_gl_try_rendering_to_view(struct txs_gl_lab *lab)
 bool txs_gl_try_changing_attachment(struct txs_gl_lab *lab)
 {
     return clears_slices(lab, TXS_GL_TRIAL_SLICES - part.slice);
+}
+
+// None of the host's state may affect it.
+bool txs_gl_try_direct_depth_clear(struct txs_gl_lab *lab)
+{
+    glEnable(GL_SCISSOR_TEST);
+    glScissorIndexed(0, 0, 0, 1, 1);
+    glEnable(GL_RASTERIZER_DISCARD);
+    glDepthMask(GL_FALSE);
+    glStencilMask(0);
+    txs_gl_clear_depth_pixels(lab->queue, lab->storage, &part, 1, 0x5a);
+    glStencilMask(UINT32_MAX);
+    glDepthMask(GL_TRUE);
+    glDisable(GL_RASTERIZER_DISCARD);
+    txs_gl_disable_scissor(lab->queue);
+    lab->queue->changed_state |= TXS_GL_STATE_DRAW;
+    expect_everywhere(lab, &part, 0xffffff5a);
+    return reads_back(lab, &whole);
 }
 
 bool txs_gl_try_idle_fence(struct txs_gl_lab *lab)

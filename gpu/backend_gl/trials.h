@@ -33,6 +33,7 @@ txs_gl_trial txs_gl_try_copy;
 txs_gl_trial txs_gl_try_scissored_copy;
 txs_gl_trial txs_gl_try_rendering_to_view;
 txs_gl_trial txs_gl_try_changing_attachment;
+txs_gl_trial txs_gl_try_direct_depth_clear; // On D24S8.
 
 // Needs no storage.
 bool txs_gl_try_idle_fence(struct txs_gl_lab *lab);

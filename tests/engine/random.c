@@ -163,6 +163,13 @@ Test(random_gl, blocks_only_loaded)
     run_programs(setup, first_seed_of(setup.name));
 }
 
+Test(random_gl, direct_depth_clears)
+{
+    setenv("TEXSYNC_TEST_ROUTES", "direct-depth-clears", false);
+    struct setup setup = {.name = "random_gl/direct_depth_clears", .gl = true, .guest_thread = true};
+    run_programs(setup, first_seed_of(setup.name));
+}
+
 // NVIDIA's cure fills a new mip chain with junk, which must never land on anything that it holds.
 Test(random_gl, placed_storages)
 {
