@@ -201,6 +201,19 @@ SCENE(costs, only_what_changed_is_uploaded)
     ASSERT_COST(UPLOADED_B, <=, span(LARGE).size_B / 16);
 }
 
+SCENE(costs, tiles_far_apart_in_a_band_are_reloaded_apart, .memory_B = 8 * TXS_MIB)
+{
+    const struct txs_texture_desc atlas = rgba8(0, 4096, 256);
+    const uint64_t band_B = span(atlas).size_B / 2;
+    guest_writes(span(atlas));
+    sample(atlas);
+    start_counting();
+    for (uint64_t at = 0; at < 2 * band_B; at += band_B / 4)
+        gpu_writes(bytes_at(at, 64));
+    sample(atlas);
+    ASSERT_COST(UPLOADED_B, <=, band_B / 8);
+}
+
 SCENE(costs, a_stale_slice_reloads_only_what_it_lost)
 {
     draw(LARGE);

@@ -13,7 +13,18 @@
 // With more slices than this, it is quicker to look for the chunks that have changed than at each slice.
 #define MANY_SLICES 32
 
-// Makes a rectangle for each band that has lost bytes, and joins those that line up.
+// One more reload costs about as much as this many more bytes in another.
+#define RELOAD_COST_B (256 * TXS_KIB)
+
+// Says whether two rectangles are best reloaded as one. The second starts in no earlier band than the first.
+static bool belong_together(struct txs_rect first, struct txs_rect second)
+{
+    return second.y_el < first.y_el + first.height_el &&
+           txs_rect_size_B(txs_rect_union(first, second)) <=
+               txs_rect_size_B(first) + txs_rect_size_B(second) + RELOAD_COST_B;
+}
+
+// Makes rectangles around the lost bytes of each band, and joins those that line up.
 static enum txs_status bound_losses(const struct txs_slice *slice, const struct txs_spans *spans,
                                     struct txs_rects *rects)
 {
@@ -26,7 +37,7 @@ static enum txs_status bound_losses(const struct txs_slice *slice, const struct 
         struct txs_rect rect = txs_plane_bounds(
             txs_slice_plane(slice), (struct txs_range){span->extent.offset_B, span->extent.size_B},
             slice->group->el_size_B);
-        if (pending.height_el && rect.y_el >= pending.y_el + pending.height_el) {
+        if (pending.height_el && !belong_together(pending, rect)) {
             TXS_TRY(txs_rects_append(rects, pending));
             pending.height_el = 0;
         }
