@@ -13,7 +13,7 @@
 // Rows that do not start on a line pass through a piece of memory that stays in the nearest cache. A narrow
 // row would have too few whole lines for that to pay.
 #define WIDEST_PIECE_B 2048U
-#define NARROWEST_PIECE_B 1024U
+#define NARROWEST_PIECE_B 512U
 
 static inline void stream_run(uint8_t *to, const uint8_t *from)
 {
@@ -57,6 +57,15 @@ static inline void scout_on(struct scout *scout, uint32_t gobs)
     }
 }
 
+// The lines at a row's ends take ordinary stores, and all later stores would queue behind their misses.
+static void prefetch_ends(const uint8_t *rows, int64_t pitch_B, struct txs_rect part)
+{
+    for (uint32_t row = 0; row < part.height_el; row++) {
+        __builtin_prefetch(rows + row * pitch_B, 1);
+        __builtin_prefetch(rows + row * pitch_B + part.width_B - 1, 1);
+    }
+}
+
 // The next piece is fetched while this one is streamed.
 static void untile_in_pieces(uint8_t *rows, int64_t pitch_B, const uint8_t *tiled,
                              const struct txs_plane *plane, struct txs_rect rect)
@@ -69,6 +78,7 @@ static void untile_in_pieces(uint8_t *rows, int64_t pitch_B, const uint8_t *tile
             struct txs_rect part = txs_rect_intersect(
                 rect, (struct txs_rect){rect.x_B + x_B, rect.y_el + y_el, WIDEST_PIECE_B, TXS_GOB_HEIGHT_EL});
             uint32_t gobs = txs_div_up32(part.width_B, TXS_GOB_WIDTH_B);
+            prefetch_ends(rows + y_el * pitch_B + x_B, pitch_B, part);
             txs_untile(piece, WIDEST_PIECE_B, tiled, plane, &part);
             for (uint32_t row = 0; row < part.height_el; row++) {
                 scout_on(&scout, (gobs + row) / TXS_GOB_HEIGHT_EL);
