@@ -129,11 +129,18 @@ static void untile_gobs(uint8_t *rows, int64_t pitch_B, const uint8_t *tiled, co
     }
 }
 
+// On an AMD EPYC, eight rows at such a pitch stream at half the speed of one row after the other.
+static bool rows_collide(int64_t pitch_B)
+{
+    return pitch_B % 2048 == 0 && __builtin_cpu_is("amd");
+}
+
 void txs_untile_past_cache(void *rows, int64_t pitch_B, const void *tiled, const struct txs_plane *plane,
                            const struct txs_rect *rect)
 {
     bool has_whole_lines = ((uintptr_t)rows | (uint64_t)pitch_B) % TXS_CACHE_LINE_B == 0;
-    if (plane->block_stride_B && has_whole_lines && txs_rect_contains(whole_gobs(*rect), *rect))
+    if (plane->block_stride_B && has_whole_lines && !rows_collide(pitch_B) &&
+        txs_rect_contains(whole_gobs(*rect), *rect))
         untile_gobs(rows, pitch_B, tiled, plane, *rect);
     else if (plane->block_stride_B && rect->width_B >= NARROWEST_PIECE_B)
         untile_in_pieces(rows, pitch_B, tiled, plane, *rect);
