@@ -285,11 +285,19 @@ static struct txs_texture_blit as_texture_blit(const struct side *to, const stru
     return (struct txs_texture_blit){&to->surface, &from->surface, *resample, row_order(resample)};
 }
 
+// A source in guest memory becomes a texture only if it looks like one. Rows in a staging buffer, and a part
+// that scrolls, would get another for each position.
+static bool is_texture(const struct txs_lines *lines)
+{
+    return lines->plane.block_stride_B && !lines->rect.x_B && !lines->rect.y_el;
+}
+
 static enum txs_status run_on_device(struct txs_cache *cache, const struct side *to, const struct side *from,
-                                     const struct txs_resample *resample)
+                                     const struct txs_resample *resample, bool uploads)
 {
     if (from->lines && !txs_lines_overlap(from->lines)) {
-        enum txs_status blitted = txs_blit_owner(cache, as_texture_blit(to, from, resample));
+        enum txs_status blitted = (uploads && is_texture(from->lines) ? txs_blit_loaded : txs_blit_owner)(
+            cache, as_texture_blit(to, from, resample));
         if (blitted != TXS_ERR_UNSUPPORTED)
             return blitted;
     }
@@ -393,10 +401,10 @@ static enum txs_status run(struct txs_channel *channel, const struct side *to, c
         TXS_TRY(add_whereabouts(cache, &from->surface, &inputs));
     if (txs_resample_keeps(resample))
         TXS_TRY(add_whereabouts(cache, &to->surface, &inputs));
-    if (inputs == TXS_IN_MEMORY && has_image_source && is_worth_uploading(cache, &to->surface, resample))
-        inputs = TXS_GPU_DIRECT;
-    if (inputs == TXS_GPU_DIRECT && txs_rect_size_B(to->surface.rect) <= MAX_DEVICE_WINDOW_B) {
-        enum txs_status status = run_on_device(cache, to, from, resample);
+    bool uploads =
+        inputs == TXS_IN_MEMORY && has_image_source && is_worth_uploading(cache, &to->surface, resample);
+    if ((uploads || inputs == TXS_GPU_DIRECT) && txs_rect_size_B(to->surface.rect) <= MAX_DEVICE_WINDOW_B) {
+        enum txs_status status = run_on_device(cache, to, from, resample, uploads);
         if (status != TXS_ERR_UNSUPPORTED)
             return status;
     }

@@ -49,20 +49,19 @@ static enum txs_status fit_to_source(struct txs_texture_blit *blit, const struct
     return TXS_OK;
 }
 
-static enum txs_status find_destination(struct txs_cache *cache, const struct txs_texture_blit *blit,
-                                        struct txs_patch *patch)
+// Finds or creates a patch for a surface, in elements of this size.
+static enum txs_status find_patch(struct txs_cache *cache, const struct txs_surface *surface,
+                                  enum txs_format format, uint32_t el_size_B, struct txs_patch *patch)
 {
-    uint32_t el_size_B = blit->resample.to_el_size_B;
-    enum txs_format format =
-        blit->resample.to_format ? blit->resample.to_format : txs_integer_format(el_size_B);
+    format = format ? format : txs_integer_format(el_size_B);
     const struct txs_format_info *info = txs_describe_format(format);
-    if (!info || info->el_size_B != el_size_B || blit->to->rect.x_B % TXS_GOB_WIDTH_B % el_size_B)
+    if (!info || info->el_size_B != el_size_B || surface->rect.x_B % TXS_GOB_WIDTH_B % el_size_B)
         return TXS_ERR_UNSUPPORTED;
     // The slice that was used last may be an alias with other elements.
-    if (!txs_overlap_find_patch(&cache->finder, blit->to, TXS_FORMAT_NONE, patch) ||
+    if (!txs_overlap_find_patch(&cache->finder, surface, TXS_FORMAT_NONE, patch) ||
         (patch->slice->group->el_size_B != el_size_B &&
-         !txs_overlap_find_patch(&cache->finder, blit->to, format, patch)))
-        TXS_TRY(txs_create_patch(cache, blit->to, format, patch));
+         !txs_overlap_find_patch(&cache->finder, surface, format, patch)))
+        TXS_TRY(txs_create_patch(cache, surface, format, patch));
     txs_group_use(&cache->groups, patch->slice->group);
     return patch->slice->group->el_size_B == el_size_B ? TXS_OK : TXS_ERR_UNSUPPORTED;
 }
@@ -72,7 +71,7 @@ static enum txs_status find_patches(struct txs_cache *cache, struct txs_texture_
 {
     txs_group_use(&cache->groups, from.slice->group);
     TXS_TRY(fit_to_source(blit, from.slice->group));
-    return find_destination(cache, blit, to);
+    return find_patch(cache, blit->to, blit->resample.to_format, blit->resample.to_el_size_B, to);
 }
 
 static enum txs_status write_patch(struct txs_cache *cache, const struct txs_texture_blit *blit,
@@ -118,15 +117,37 @@ enum txs_status txs_blit_scaled(struct txs_cache *cache, struct txs_texture_blit
                                                    : write_patch(cache, &blit, to, from);
 }
 
-enum txs_status txs_blit_owner(struct txs_cache *cache, struct txs_texture_blit blit)
+static bool blits_textures(const struct txs_cache *cache)
+{
+    return cache->device.backend.ops.blit && txs_uses(&cache->context, TXS_SHORTCUT_IMAGE_COPIES);
+}
+
+static enum txs_status blit_from(struct txs_cache *cache, struct txs_texture_blit *blit,
+                                 struct txs_patch from)
 {
     struct txs_patch to;
-    struct txs_patch from;
-    if (!cache->device.backend.ops.blit || !txs_uses(&cache->context, TXS_SHORTCUT_IMAGE_COPIES))
-        return TXS_ERR_UNSUPPORTED;
-    TXS_TRY(find_owner(cache, blit.from, &from));
-    TXS_TRY(find_patches(cache, &blit, &to, from));
+    TXS_TRY(find_patches(cache, blit, &to, from));
     return txs_has_device_route(&cache->transfer, to.slice->group) && to.slice->group->scale >= TXS_SCALE_ONE
-               ? write_patch(cache, &blit, to, from)
+               ? write_patch(cache, blit, to, from)
                : TXS_ERR_UNSUPPORTED;
+}
+
+enum txs_status txs_blit_owner(struct txs_cache *cache, struct txs_texture_blit blit)
+{
+    struct txs_patch from;
+    TXS_TRY(blits_textures(cache) ? find_owner(cache, blit.from, &from) : TXS_ERR_UNSUPPORTED);
+    return blit_from(cache, &blit, from);
+}
+
+enum txs_status txs_blit_loaded(struct txs_cache *cache, struct txs_texture_blit blit)
+{
+    struct txs_patch from;
+    if (!blits_textures(cache))
+        return TXS_ERR_UNSUPPORTED;
+    TXS_TRY(find_patch(cache, blit.from, blit.resample.from_format, blit.resample.from_el_size_B, &from));
+    if (!txs_has_device_route(&cache->transfer, from.slice->group) ||
+        from.slice->group->scale != TXS_SCALE_ONE)
+        return TXS_ERR_UNSUPPORTED;
+    TXS_TRY(txs_slice_refresh(&cache->transfer, from.slice));
+    return blit_from(cache, &blit, from);
 }

@@ -11,10 +11,14 @@ struct txs_texture_blit {
     int row_order; // This is 1 if the output is the source unchanged, -1 if it is upside down, and else 0.
 };
 
-// Both return TXS_ERR_UNSUPPORTED, without a message and with nothing written, if the byte route must serve.
+// All return TXS_ERR_UNSUPPORTED, without a message and with nothing written, if the byte route must serve.
 
 // This one needs a scaled source, and a destination that is scaled or can be.
 enum txs_status txs_blit_scaled(struct txs_cache *cache, struct txs_texture_blit blit);
 
 // This one is a shortcut past the device route, whose results it has at any scale.
 enum txs_status txs_blit_owner(struct txs_cache *cache, struct txs_texture_blit blit);
+
+// This one is too, for a source in guest memory. It loads that like a texture, so an unchanged one is
+// uploaded once.
+enum txs_status txs_blit_loaded(struct txs_cache *cache, struct txs_texture_blit blit);

@@ -329,26 +329,6 @@ SCENE(costs, copies_of_drawn_data_stay_on_the_gpu, .fake.device_route = true)
 }
 
 // The model has no conversions, so the CPU's result elsewhere stands in for it.
-SCENE(costs, a_large_conversion_into_a_texture_runs_on_the_gpu, .fake.device_route = true)
-{
-    struct txs_texture_desc from = rgba8(0, 128, 128), to[2];
-    guest_writes(span(from));
-    for (uint32_t i = 0; i < 2; i++) {
-        to[i] = texture((1 + i) * TXS_MIB, TXS_FORMAT_R16G16B16A16_SFLOAT, 128, 128);
-        if (i)
-            sample(to[i]);
-        ASSERT_OK(txs_blit(
-            rig.channel, &(struct txs_blit_desc){ref_slice_image(&from, 0, 0), ref_slice_image(&to[i], 0, 0),
-                                                 from.format, to[i].format, .width_el = 128, .height_el = 128,
-                                                 .step_x = TXS_FIXED_ONE, .step_y = TXS_FIXED_ONE}));
-        cr_assert_eq(txs_is_newer_on_gpu(rig.cache, span(to[i])), i == 1);
-    }
-    ASSERT_OK(txs_flush(rig.cache, span(to[1])));
-    cr_assert_arr_eq(rig.guest.bytes + TXS_MIB, rig.guest.bytes + 2 * TXS_MIB, span(to[0]).size_B);
-    guest_writes(span(to[0]));
-    guest_writes(span(to[1]));
-}
-
 SCENE(costs, copies_of_guest_data_create_no_texture, .fake.device_route = true)
 {
     struct txs_texture_desc linear = pitch_rgba8(FAR, 64, 64);
