@@ -187,8 +187,8 @@ static void store_whole_drops_lock(struct txs_flush *flush, const struct txs_sli
         end_storing_unlocked(flush);
 }
 
-static enum txs_status release_whole_locked(struct txs_flush *flush, struct txs_slice *first,
-                                            uint32_t count, uint64_t gen)
+static enum txs_status release_whole_locked(struct txs_flush *flush, struct txs_slice *first, uint32_t count,
+                                            uint64_t gen)
 {
     struct txs_context *context = flush->context;
     const struct txs_slice *last = first + count - 1;
