@@ -2,6 +2,7 @@
 
 #include "gpu/texture/device/fence.h"
 #include "gpu/texture/group/slice.h"
+#include "gpu/texture/layout/extents.h"
 #include "gpu/texture/layout/rows.h"
 
 // This is the most that one readback of neighbouring slices takes.
@@ -158,6 +159,22 @@ static enum txs_status run_download(struct txs_job *job, enum txs_queue queue)
     return status;
 }
 
+// A guest that comes before a prefetch has landed would only sleep. Meanwhile it can fetch the lines that it
+// is about to tile into, and it often need not be woken afterwards.
+static void warm_guest_memory(const struct txs_context *context, const struct txs_readback *readback)
+{
+    const struct txs_slice *last = readback->first + readback->slice_count - 1;
+    struct txs_window window = txs_plane_window(txs_slice_plane(last), readback->rect);
+    struct txs_range offsets = txs_range_between(readback->first->offset_B + window.offset_B,
+                                                 last->offset_B + window.offset_B + window.size_B);
+    if (offsets.size_B >= TXS_LEAST_UNCACHED_B)
+        return;
+    TXS_EACH_MAPPED (range, &last->group->watch.extents, offsets)
+        for (uint64_t at = range.address;
+             at < txs_range_end(range) && context->timeline.passed < readback->number; at += TXS_CACHE_LINE_B)
+            __builtin_prefetch(context->guest + at, 0, 2);
+}
+
 enum txs_status txs_readback_signalled_drops_lock(struct txs_flush *flush, struct txs_slice *first,
                                                   uint32_t slice_count, struct txs_rect rect,
                                                   struct txs_readback **readback)
@@ -184,6 +201,8 @@ enum txs_status txs_readback_signalled_drops_lock(struct txs_flush *flush, struc
 
     download.job.is_patient = true;
     txs_unlock(flush->context);
+    if (in_staging && flush->context->timeline.has_worker)
+        warm_guest_memory(flush->context, download.readback);
     enum txs_status status =
         txs_timeline_run(&flush->context->timeline, &download.job, flush->context->params.timeout_ns);
     txs_lock(flush->context);

@@ -6,9 +6,6 @@
 // Untiling jumps from GOB to GOB. Up to this size, the processor's prefetcher would learn that too late.
 #define PREFETCH_LIMIT_B (64 * TXS_KIB)
 
-// Tiling this much would push its own start out of a core's cache, so it need not pass through that.
-#define LEAST_UNCACHED_B (2 * TXS_MIB)
-
 struct job {
     const struct txs_surface *surface;
     bool untiles;
@@ -122,7 +119,7 @@ void txs_surface_stream(struct txs_thread_pool *threads, uint8_t *rows, const ui
 void txs_surface_tile(struct txs_thread_pool *threads, uint8_t *memory, const struct txs_surface *to,
                       const uint8_t *rows, int64_t pitch_B)
 {
-    run(threads, (struct job){to, .streams = txs_rect_size_B(to->rect) >= LEAST_UNCACHED_B, .to = memory,
+    run(threads, (struct job){to, .streams = txs_rect_size_B(to->rect) >= TXS_LEAST_UNCACHED_B, .to = memory,
                               .from = rows, .pitch_B = pitch_B});
 }
 

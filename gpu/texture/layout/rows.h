@@ -5,6 +5,9 @@
 #include "gpu/texture/layout/surface.h"
 #include "support/thread_pool.h"
 
+// Tiling this much would push its own start out of a core's cache, so it need not pass through that.
+#define TXS_LEAST_UNCACHED_B (2 * TXS_MIB)
+
 void txs_surface_untile(struct txs_thread_pool *threads, uint8_t *rows, int64_t pitch_B,
                         const uint8_t *memory, const struct txs_surface *from);
 void txs_surface_tile(struct txs_thread_pool *threads, uint8_t *memory, const struct txs_surface *to,
