@@ -3,8 +3,8 @@
 #include "support/staffing.h"
 #include "support/wait.h"
 
-// Waking a thread costs about as much as copying one part, so each helper must get several.
-#define PART_B (128 * TXS_KIB)
+// Waking a thread can cost as much as copying one part, so each helper must get several.
+#define PART_B (512 * TXS_KIB)
 #define PARTS_PER_THREAD 4U
 
 // In a wide image, parts of that size would be so few rows that they all read the same pages. So beyond this

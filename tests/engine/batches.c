@@ -74,13 +74,24 @@ SCENE_EVERYWHERE(batches, small_levels_may_load_before_the_top_one)
     sample(array);
 }
 
-// More than one batch, on several threads.
+// More than one batch.
 SCENE_EVERYWHERE(batches, a_large_array_of_small_layers, .memory_B = 8 * TXS_MIB, .cache.tiling_threads = 3)
 {
     struct txs_texture_desc array = with_slices(rgba8(0, 128, 128), TXS_TARGET_2D_ARRAY, 70, 2);
     guest_writes(span(array));
     draw(slice_as(array, 0, 33, TXS_FORMAT_R32_UINT));
     sample(array);
+}
+
+// The helpers share a batch of a whole chain, and then a reload of most of its top level.
+SCENE_EVERYWHERE(batches, a_large_texture_is_untiled_by_several_threads, .memory_B = 16 * TXS_MIB,
+                 .cache.tiling_threads = 3)
+{
+    struct txs_texture_desc chain = with_slices(rgba8(0, 1500, 1100), TXS_TARGET_2D, 1, 3);
+    guest_writes(span(chain));
+    sample(chain);
+    gpu_writes(bytes_at(TXS_MIB, 5 * TXS_MIB));
+    sample(chain);
 }
 
 static void play_crowds(void)
