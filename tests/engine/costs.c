@@ -328,7 +328,6 @@ SCENE(costs, copies_of_drawn_data_stay_on_the_gpu, .fake.device_route = true)
     check_all_memory();
 }
 
-// The model has no conversions, so the CPU's result elsewhere stands in for it.
 SCENE(costs, copies_of_guest_data_create_no_texture, .fake.device_route = true)
 {
     struct txs_texture_desc linear = pitch_rgba8(FAR, 64, 64);

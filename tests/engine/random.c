@@ -156,24 +156,17 @@ PROGRAMS(gl, one_context, .one_context = true, .tracker = true, .guest_thread = 
 PROGRAMS(gl, threaded, .threaded = true, .guest_thread = true)
 PROGRAMS(gl, never_pumps, .never_pumps = true, .guest_thread = true)
 
-Test(random_gl, blocks_only_loaded)
-{
-    setenv("TEXSYNC_TEST_ROUTES", "no-compressed-destinations", false);
-    struct setup setup = {.name = "random_gl/blocks_only_loaded", .gl = true, .guest_thread = true};
-    run_programs(setup, first_seed_of(setup.name));
-}
+// Runs programs on OpenGL with some routes forced, unless the environment names others.
+#define ROUTED_PROGRAMS(title, routes, ...)                                                                  \
+    Test(random_gl, title)                                                                                   \
+    {                                                                                                        \
+        setenv("TEXSYNC_TEST_ROUTES", routes, false);                                                        \
+        struct setup setup = {.name = "random_gl/" #title, .gl = true, __VA_ARGS__};                         \
+        run_programs(setup, first_seed_of(setup.name));                                                      \
+    }
 
-Test(random_gl, direct_depth_clears)
-{
-    setenv("TEXSYNC_TEST_ROUTES", "direct-depth-clears", false);
-    struct setup setup = {.name = "random_gl/direct_depth_clears", .gl = true, .guest_thread = true};
-    run_programs(setup, first_seed_of(setup.name));
-}
+ROUTED_PROGRAMS(blocks_only_loaded, "no-compressed-destinations", .guest_thread = true)
+ROUTED_PROGRAMS(direct_depth_clears, "direct-depth-clears", .guest_thread = true)
 
 // NVIDIA's cure fills a new mip chain with junk, which must never land on anything that it holds.
-Test(random_gl, placed_storages)
-{
-    setenv("TEXSYNC_TEST_ROUTES", "top-level-first,no-target-first", false);
-    struct setup setup = {.name = "random_gl/placed_storages", .gl = true};
-    run_programs(setup, first_seed_of(setup.name));
-}
+ROUTED_PROGRAMS(placed_storages, "top-level-first,no-target-first", .guest_thread = false)
