@@ -139,6 +139,54 @@ SCENE(costs, a_small_read_takes_a_band_and_a_sweep_the_rest, .guest_thread = tru
     ASSERT_COST(READ_BACK_B, <=, span(LARGE).size_B * 3 / 2);
 }
 
+static void read_large_target(int frames, uint32_t places, uint64_t drift_B)
+{
+    for (int frame = 0; frame < frames; frame++) {
+        draw(LARGE);
+        signal_guest();
+        for (uint32_t place = 0; place < places; place++)
+            guest_reads(bytes_at((frame * drift_B + place * TXS_MIB / 2) % span(LARGE).size_B, 4));
+    }
+}
+
+SCENE(costs, reads_that_wander_stay_small, .guest_thread = true)
+{
+    const uint64_t drift_B = 37 * PAGE_B;
+    read_large_target(40, 1, drift_B);
+    start_counting();
+    read_large_target(20, 1, drift_B);
+    ASSERT_COST(READ_BACK_B, <=, 20 * 320 * TXS_KIB);
+    check_all_memory();
+}
+
+SCENE(costs, prefetching_shrinks_to_what_the_guest_still_reads, .guest_thread = true)
+{
+    draw(LARGE);
+    signal_guest();
+    guest_reads(span(LARGE));
+    read_large_target(34, 2, 0);
+    start_counting();
+    read_large_target(4, 2, 0);
+    ASSERT_COST(PREFETCHES, ==, 4);
+    ASSERT_COST(READ_BACK_B, <=, span(LARGE).size_B / 2);
+    check_all_memory();
+}
+
+SCENE(costs, a_guest_that_reads_everything_keeps_its_prefetch, .guest_thread = true)
+{
+    const struct txs_texture_desc target = rgba8(0, 512, 160);
+    for (int frame = 0; frame < 37; frame++) {
+        if (frame == 2)
+            start_counting();
+        draw(target);
+        signal_guest();
+        for (uint64_t at_B = 0; at_B < span(target).size_B; at_B += PAGE_B)
+            guest_reads(bytes_at(at_B, PAGE_B));
+    }
+    ASSERT_COST(PREFETCHES, ==, 35);
+    ASSERT_COST(READBACKS, ==, 35);
+}
+
 SCENE(costs, a_read_flushes_only_its_slice)
 {
     struct txs_texture_desc array = with_slices(TARGET, TXS_TARGET_2D_ARRAY, 8, 1);

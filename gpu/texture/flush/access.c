@@ -2,6 +2,7 @@
 
 #include "gpu/texture/flush/flush.h"
 #include "gpu/texture/flush/halt.h"
+#include "gpu/texture/flush/interest.h"
 #include "gpu/texture/flush/write_back.h"
 #include "gpu/texture/group/write.h"
 #include "gpu/texture/layout/extents.h"
@@ -9,15 +10,10 @@
 // The first few accesses after a signal read back only their own blocks.
 #define SMALL_FLUSHES 3
 
-// Each small flush costs about as much as reading FLUSH_COST_B more would, and one beside the last suggests
-// that far more are to come. Once these costs add up to the slice, or to LEAST_WIDE_FLUSH_B, the next flush
-// is that large.
-#define FLUSH_COST_B (256 * TXS_KIB)
+// A small flush beside the last suggests that far more are to come, and so counts for more than its cost.
+// Once the costs add up to the slice, or to LEAST_WIDE_FLUSH_B, the next flush is that large.
 #define SEQUENTIAL_FLUSH_B (4 * TXS_MIB)
 #define LEAST_WIDE_FLUSH_B (8 * TXS_MIB)
-
-// A slice that the guest has read is prefetched at this many of its next signals.
-#define PREFETCHED_SIGNALS 3
 
 // A fault costs as much as uploading this much, so a smaller texture is unprotected whole at its first store.
 #define SMALL_TEXTURE_B (32 * TXS_KIB)
@@ -45,8 +41,8 @@ static uint64_t charge_flush(struct txs_slice *slice, struct txs_range range)
     struct txs_group *group = slice->group;
     bool is_sequential =
         group->accesses && range.address - group->accessed_address + TXS_CHUNK_B <= 2 * TXS_CHUNK_B;
-    group->flush_credit_B =
-        (group->accesses ? group->flush_credit_B : 0) + (is_sequential ? SEQUENTIAL_FLUSH_B : FLUSH_COST_B);
+    group->flush_credit_B = (group->accesses ? group->flush_credit_B : 0) +
+                            (is_sequential ? SEQUENTIAL_FLUSH_B : TXS_FLUSH_COST_B);
     group->accessed_address = range.address;
     uint64_t slice_B = txs_rect_size_B(txs_slice_rect(slice));
     uint64_t credit_B = group->flush_credit_B;
@@ -57,32 +53,19 @@ static uint64_t charge_flush(struct txs_slice *slice, struct txs_range range)
     return credit_B;
 }
 
-// The next signals prefetch one rectangle around what the guest reads, unless that would be mostly waste.
-static void note_interest(struct txs_slice *slice, struct txs_rect rect)
-{
-    if (slice->unread_signals)
-        slice->signals_before_read = atomic_exchange(&slice->unread_signals, 0);
-    struct txs_rect known = slice->interest_signals ? slice->interest : (struct txs_rect){0};
-    struct txs_rect both = txs_rect_union(known, rect);
-    if (txs_rect_size_B(both) <= 2 * (txs_rect_size_B(known) + txs_rect_size_B(rect)) + FLUSH_COST_B)
-        slice->interest = both;
-    else if (txs_rect_size_B(rect) > txs_rect_size_B(known))
-        slice->interest = rect;
-    else
-        return;
-    slice->interest_signals =
-        txs_rect_size_B(slice->interest) <= 2 * TXS_LARGEST_READBACK_B ? PREFETCHED_SIGNALS : 0;
-}
-
+// Writes back a part of a readback. If that is all of it, the slice's neighbours there may come along.
 static enum txs_status write_back_drops_lock(struct txs_flush *flush, struct txs_slice *slice,
-                                             struct txs_readback *readback, bool reading)
+                                             struct txs_readback *readback, struct txs_rect part,
+                                             bool reading)
 {
     uint64_t gen = flush->ownership->signal_gen;
     txs_count(flush->context, TXS_COUNT_EARLY_FLUSHES, txs_slice_is_unsignalled(flush->groups, slice));
-    uint32_t count = txs_write_back_widen_locked(&slice, readback, gen, LEAST_WIDE_FLUSH_B);
+    uint32_t count = txs_rect_contains(part, readback->rect)
+                         ? txs_write_back_widen_locked(&slice, readback, gen, LEAST_WIDE_FLUSH_B)
+                         : 1;
     for (uint32_t i = 0; reading && i < count; i++)
-        note_interest(slice + i, readback->rect);
-    enum txs_status status = txs_write_back_drops_lock(flush, slice, count, readback, gen);
+        txs_interest_note_locked(slice + i, part);
+    enum txs_status status = txs_write_back_drops_lock(flush, slice, count, readback, part, gen);
     txs_readback_release_locked(flush, readback);
     return status;
 }
@@ -103,7 +86,7 @@ static enum txs_status flush_followers_drops_lock(struct txs_flush *flush, struc
         if (txs_counter(flush->context, TXS_COUNT_WRITTEN_BACK_B) + txs_rect_size_B(readback->rect) > limit_B)
             break;
         readback->references++;
-        TXS_TRY(write_back_drops_lock(flush, slice, readback, reading));
+        TXS_TRY(write_back_drops_lock(flush, slice, readback, readback->rect, reading));
     }
     return TXS_OK;
 }
@@ -113,9 +96,9 @@ static enum txs_status flush_slice_drops_lock(struct txs_flush *flush, const str
 {
     struct txs_slice *slice = txs_slice_of(span->owner);
     struct txs_rect rect = txs_flush_rect_locked(flush, span, range, 0);
-    uint64_t least_B = txs_readback_serves(slice->readback, slice->handle.signalled.gen, rect)
-                           ? 0
-                           : charge_flush(slice, range);
+    bool is_prefetched = txs_readback_serves(slice->readback, slice->handle.signalled.gen, rect);
+    bool is_on_trial = is_prefetched && txs_interest_is_on_trial_locked(slice);
+    uint64_t least_B = is_prefetched && !is_on_trial ? 0 : charge_flush(slice, range);
     if (least_B)
         rect = txs_flush_rect_locked(flush, span, range, least_B);
     struct txs_slice *first = slice;
@@ -127,8 +110,9 @@ static enum txs_status flush_slice_drops_lock(struct txs_flush *flush, const str
     if (readback) {
         if (count > 1)
             txs_readback_share_locked(flush, readback, TXS_READ_SIGNALLED);
-        bool is_whole = txs_rect_contains(readback->rect, txs_slice_rect(slice));
-        status = write_back_drops_lock(flush, slice, readback, reading);
+        struct txs_rect part = is_on_trial ? rect : readback->rect;
+        bool is_whole = txs_rect_contains(part, txs_slice_rect(slice));
+        status = write_back_drops_lock(flush, slice, readback, part, reading);
         if (status == TXS_OK && is_whole)
             status = flush_followers_drops_lock(flush, slice->group, reading);
     }

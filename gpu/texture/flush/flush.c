@@ -40,7 +40,7 @@ static enum txs_status flush_rect(struct txs_flush *flush, struct txs_slice *sli
     if (status == TXS_OK && count > 1)
         txs_readback_share_locked(flush, readback, TXS_READ_LATEST);
     if (status == TXS_OK)
-        status = txs_write_back_drops_lock(flush, slice, 1, readback, gen);
+        status = txs_write_back_drops_lock(flush, slice, 1, readback, readback->rect, gen);
     txs_readback_release_locked(flush, readback);
     txs_unlock(flush->context);
     return status;

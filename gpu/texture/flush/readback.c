@@ -164,9 +164,7 @@ static enum txs_status run_download(struct txs_job *job, enum txs_queue queue)
 static void warm_guest_memory(const struct txs_context *context, const struct txs_readback *readback)
 {
     const struct txs_slice *last = readback->first + readback->slice_count - 1;
-    struct txs_window window = txs_plane_window(txs_slice_plane(last), readback->rect);
-    struct txs_range offsets = txs_range_between(readback->first->offset_B + window.offset_B,
-                                                 last->offset_B + window.offset_B + window.size_B);
+    struct txs_range offsets = txs_slices_offsets(readback->first, last, readback->rect);
     if (offsets.size_B >= TXS_LEAST_UNCACHED_B)
         return;
     TXS_EACH_MAPPED (range, &last->group->watch.extents, offsets)

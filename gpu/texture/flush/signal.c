@@ -2,6 +2,7 @@
 
 #include "gpu/texture/device/fence.h"
 #include "gpu/texture/flush/flush.h"
+#include "gpu/texture/flush/interest.h"
 #include "gpu/texture/flush/readback.h"
 
 // While the GPU thread is busy, signals share a fence, but none waits for it much longer than this.
@@ -13,8 +14,7 @@ static bool prefetch_slice(struct txs_flush *flush, struct txs_slice *slice)
 {
     struct txs_slice *first = slice;
     txs_lock(flush->context);
-    slice->interest_signals--;
-    struct txs_rect rect = slice->interest;
+    struct txs_rect rect = txs_interest_spend_locked(slice);
     bool wanted = txs_handle_is_modified(&slice->handle) &&
                   !txs_readback_serves(slice->readback, slice->handle.written.gen, rect);
     uint32_t count = wanted ? txs_readback_widen_locked(flush, &first, rect, TXS_READ_PREFETCHED) : 1;
@@ -32,16 +32,12 @@ static bool prefetch_slice(struct txs_flush *flush, struct txs_slice *slice)
     return true;
 }
 
-// A real driver signals many times while it draws one image. So if the guest last read a slice after n
-// signals, prefetching starts at the nth.
 static bool prefetch(struct txs_flush *flush)
 {
     bool has_prefetched = false;
     struct txs_slice *slice;
     DL_FOREACH (flush->groups->unsignalled, slice)
-        if (atomic_load_explicit(&slice->interest_signals, memory_order_relaxed) &&
-            slice->unread_signals + 1 >= slice->signals_before_read &&
-            txs_uses(flush->context, TXS_SHORTCUT_PREFETCH))
+        if (txs_interest_is_due(slice) && txs_uses(flush->context, TXS_SHORTCUT_PREFETCH))
             has_prefetched |= prefetch_slice(flush, slice);
     return has_prefetched;
 }
@@ -93,7 +89,7 @@ static void protect_slices_locked(struct txs_flush *flush, const struct txs_slic
                                   const struct txs_slice *last)
 {
     TXS_EACH_MAPPED (range, &last->group->watch.extents,
-                     txs_range_hull(txs_slice_offsets(first), txs_slice_offsets(last)))
+                     txs_slices_offsets(first, last, txs_slice_rect(last)))
         txs_memory_update_locked(flush->context->memory, range);
     bridge_padding_locked(flush, last);
     // A gap between layers can be bridged once the slices on both sides trap, so each of the two tries.

@@ -165,18 +165,13 @@ uint32_t txs_write_back_widen_locked(struct txs_slice **first, const struct txs_
     return (uint32_t)(end - begin);
 }
 
-// Returns the offsets in their group from the first byte of some slices to the last.
-static struct txs_range offsets_of(const struct txs_slice *first, uint32_t count)
-{
-    return txs_range_hull(txs_slice_offsets(first), txs_slice_offsets(first + count - 1));
-}
-
 static void store_whole_drops_lock(struct txs_flush *flush, const struct txs_slice *first, uint32_t count,
                                    const struct txs_readback *readback)
 {
     bool unlocks = txs_rect_size_B(readback->rect) * count > LOCKED_TILING_B;
     struct txs_range hull = {0};
-    TXS_EACH_MAPPED (range, &first->group->watch.extents, offsets_of(first, count))
+    TXS_EACH_MAPPED (range, &first->group->watch.extents,
+                     txs_slices_offsets(first, first + count - 1, readback->rect))
         hull = txs_range_hull(hull, range);
     txs_count(flush->context, TXS_COUNT_WRITTEN_BACK_B, txs_rect_size_B(readback->rect) * count);
     if (unlocks)
@@ -202,7 +197,8 @@ static enum txs_status release_whole_locked(struct txs_flush *flush, struct txs_
     }
     for (struct txs_slice *slice = first; slice <= last; slice++)
         txs_handle_mark_dormant_locked(&slice->handle);
-    TXS_EACH_MAPPED (range, &first->group->watch.extents, offsets_of(first, count))
+    TXS_EACH_MAPPED (range, &first->group->watch.extents,
+                     txs_slices_offsets(first, last, txs_slice_rect(last)))
         txs_ownership_release_dormant_locked(flush->ownership, range, &first->handle, &last->handle);
     return TXS_OK;
 }
@@ -221,14 +217,15 @@ static enum txs_status write_back_whole_drops_lock(struct txs_flush *flush, stru
 }
 
 static enum txs_status write_back_rest_drops_lock(struct txs_flush *flush, struct txs_slice *slice,
-                                                  const struct txs_readback *readback, uint64_t gen)
+                                                  const struct txs_readback *readback, struct txs_rect rect,
+                                                  uint64_t gen)
 {
-    for (struct txs_rect part = {0}; txs_handle_is_modified(&slice->handle) &&
-                                     txs_plane_next_part(txs_slice_plane(slice), readback->rect, &part);)
+    for (struct txs_rect part = {0};
+         txs_handle_is_modified(&slice->handle) && txs_plane_next_part(txs_slice_plane(slice), rect, &part);)
         TXS_TRY(write_back_part_drops_lock(flush, slice, readback, part, gen));
 
     if (!txs_handle_is_modified(&slice->handle) ||
-        txs_readback_serves(readback, slice->handle.signalled.gen, txs_slice_rect(slice)))
+        (readback->gen >= slice->handle.signalled.gen && txs_rect_contains(rect, txs_slice_rect(slice))))
         txs_handle_mark_flushed_locked(&slice->handle);
     // Without a storage, a transfer that the GPU thread has already planned has nothing else to read.
     if (!txs_handle_is_modified(&slice->handle) && slice->group->storage)
@@ -237,11 +234,13 @@ static enum txs_status write_back_rest_drops_lock(struct txs_flush *flush, struc
 }
 
 enum txs_status txs_write_back_drops_lock(struct txs_flush *flush, struct txs_slice *first, uint32_t count,
-                                          const struct txs_readback *readback, uint64_t gen)
+                                          const struct txs_readback *readback, struct txs_rect rect,
+                                          uint64_t gen)
 {
     gen = txs_min64(gen, readback->gen);
-    TXS_TRY(write_back_whole_drops_lock(flush, first, count, readback, gen));
+    if (txs_rect_contains(rect, txs_slice_rect(first)))
+        TXS_TRY(write_back_whole_drops_lock(flush, first, count, readback, gen));
     for (struct txs_slice *slice = first; slice < first + count; slice++)
-        TXS_TRY(write_back_rest_drops_lock(flush, slice, readback, gen));
+        TXS_TRY(write_back_rest_drops_lock(flush, slice, readback, rect, gen));
     return TXS_OK;
 }

@@ -3,10 +3,11 @@
 
 #include "gpu/texture/flush/readback.h"
 
-// Thread: any. Writes the bytes of a landed readback that some of its slices still own. Those written up to
-// `gen` then belong to guest memory, and later ones stay the slice's.
+// Thread: any. Writes the bytes in a rectangle of a landed readback that some of its slices still own. Those
+// written up to `gen` then belong to guest memory, and later ones stay the slice's.
 enum txs_status txs_write_back_drops_lock(struct txs_flush *flush, struct txs_slice *first, uint32_t count,
-                                          const struct txs_readback *readback, uint64_t gen);
+                                          const struct txs_readback *readback, struct txs_rect rect,
+                                          uint64_t gen);
 
 // Widens a write-back to the neighbours that can go whole with the slice, up to `most_B` in all. It moves
 // `first` down, and returns their number.

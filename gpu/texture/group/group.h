@@ -47,6 +47,7 @@ struct txs_slice {
 
     // The state lock guards the rest. The GPU thread reads without it the fields that only it changes.
     bool is_partly_served;              // An early access has flushed some of its runs since its last signal.
+    uint8_t prefetches;                 // There have been so many since the last trial of its interest.
     struct txs_partial_writes *partial; // This is NULL until a write leaves a part out.
     struct txs_readback *readback;      // This is its latest copy in staging, if any.
     struct txs_rect interest;           // The guest has been reading this part.

@@ -24,11 +24,20 @@ static inline struct txs_surface txs_slice_surface(const struct txs_slice *slice
     return (struct txs_surface){&slice->group->watch.extents, slice->offset_B, *txs_slice_plane(slice), rect};
 }
 
+// Returns the offsets in their group from a rectangle's first byte in one slice to its last in a later one of
+// the same level.
+static inline struct txs_range txs_slices_offsets(const struct txs_slice *first, const struct txs_slice *last,
+                                                  struct txs_rect rect)
+{
+    struct txs_window window = txs_plane_window(txs_slice_plane(first), rect);
+    return txs_range_between(first->offset_B + window.offset_B,
+                             last->offset_B + window.offset_B + window.size_B);
+}
+
 // Returns the offsets in its group from its first byte to its last.
 static inline struct txs_range txs_slice_offsets(const struct txs_slice *slice)
 {
-    return (struct txs_range){slice->offset_B,
-                              txs_plane_window(txs_slice_plane(slice), txs_slice_rect(slice)).size_B};
+    return txs_slices_offsets(slice, slice, txs_slice_rect(slice));
 }
 
 // A slice with padding, or one that interleaves with others of its volume, has a great many pieces. This
