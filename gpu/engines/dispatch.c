@@ -292,15 +292,9 @@ static bool is_texture(const struct txs_lines *lines)
     return lines->plane.block_stride_B && !lines->rect.x_B && !lines->rect.y_el;
 }
 
-static enum txs_status run_on_device(struct txs_cache *cache, const struct side *to, const struct side *from,
-                                     const struct txs_resample *resample, bool uploads)
+static enum txs_status run_in_buffers(struct txs_cache *cache, const struct side *to, const struct side *from,
+                                      const struct txs_resample *resample)
 {
-    if (from->lines && !txs_lines_overlap(from->lines)) {
-        enum txs_status blitted = (uploads && is_texture(from->lines) ? txs_blit_loaded : txs_blit_owner)(
-            cache, as_texture_blit(to, from, resample));
-        if (blitted != TXS_ERR_UNSUPPORTED)
-            return blitted;
-    }
     struct txs_staging stagings[2] = {0};
     enum txs_status status = resample_on_device(cache, stagings, to, from, resample);
     txs_staging_release(&cache->device, &stagings[0]);
@@ -404,7 +398,13 @@ static enum txs_status run(struct txs_channel *channel, const struct side *to, c
     bool uploads =
         inputs == TXS_IN_MEMORY && has_image_source && is_worth_uploading(cache, &to->surface, resample);
     if ((uploads || inputs == TXS_GPU_DIRECT) && txs_rect_size_B(to->surface.rect) <= MAX_DEVICE_WINDOW_B) {
-        enum txs_status status = run_on_device(cache, to, from, resample, uploads);
+        enum txs_status status = TXS_ERR_UNSUPPORTED;
+        if (uploads && is_texture(from->lines))
+            status = txs_blit_loaded(cache, as_texture_blit(to, from, resample));
+        else if (has_image_source)
+            status = txs_blit_owner(cache, as_texture_blit(to, from, resample));
+        if (status == TXS_ERR_UNSUPPORTED)
+            status = run_in_buffers(cache, to, from, resample);
         if (status != TXS_ERR_UNSUPPORTED)
             return status;
     }

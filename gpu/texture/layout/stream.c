@@ -71,6 +71,7 @@ static void untile_in_pieces(uint8_t *rows, int64_t pitch_B, const uint8_t *tile
                              const struct txs_plane *plane, struct txs_rect rect)
 {
     _Alignas(TXS_CACHE_LINE_B) uint8_t piece[WIDEST_PIECE_B * TXS_GOB_HEIGHT_EL];
+    bool has_ragged_ends = ((uintptr_t)rows | (uint64_t)pitch_B | rect.width_B) % TXS_CACHE_LINE_B;
     struct scout scout = {tiled, plane, rect, 0};
     scout_on(&scout, txs_min32(rect.width_B, WIDEST_PIECE_B) / TXS_GOB_WIDTH_B);
     for (uint32_t y_el = 0; y_el < rect.height_el; y_el += TXS_GOB_HEIGHT_EL) {
@@ -78,7 +79,8 @@ static void untile_in_pieces(uint8_t *rows, int64_t pitch_B, const uint8_t *tile
             struct txs_rect part = txs_rect_intersect(
                 rect, (struct txs_rect){rect.x_B + x_B, rect.y_el + y_el, WIDEST_PIECE_B, TXS_GOB_HEIGHT_EL});
             uint32_t gobs = txs_div_up32(part.width_B, TXS_GOB_WIDTH_B);
-            prefetch_ends(rows + y_el * pitch_B + x_B, pitch_B, part);
+            if (has_ragged_ends)
+                prefetch_ends(rows + y_el * pitch_B + x_B, pitch_B, part);
             txs_untile(piece, WIDEST_PIECE_B, tiled, plane, &part);
             for (uint32_t row = 0; row < part.height_el; row++) {
                 scout_on(&scout, (gobs + row) / TXS_GOB_HEIGHT_EL);
