@@ -69,6 +69,7 @@ static enum txs_status write_parts(struct txs_gl_queue *queue, const struct txs_
     if (status == TXS_OK)
         status = txs_gl_finish_levels(queue, &levels);
     enum txs_status finished = txs_gl_finish_decoding(queue);
+    txs_gl_submit_uploads(queue);
     return status == TXS_OK ? finished : status;
 }
 

@@ -37,6 +37,9 @@ void txs_gl_release_queue(struct txs_gl_queue *queue);
 
 // fences.c
 
+void txs_gl_submit(struct txs_gl_queue *queue);
+// Lets the GPU start on the latest uploads while the next ones are untiled, if that is worth a flush.
+void txs_gl_submit_uploads(struct txs_gl_queue *queue);
 void txs_gl_delete_sync(struct txs_gl_sync *sync);
 void txs_gl_init_fences(struct txs_gl_fences *fences);
 void txs_gl_note_worker(struct txs_gl_fences *fences, bool enters);

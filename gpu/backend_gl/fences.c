@@ -1,7 +1,24 @@
-// Numbered fences on the main queue, which either queue may wait for.
+// Sends work to the GPU, and keeps numbered fences on the main queue, which either queue may wait for.
 #include "gpu/backend_gl/context.h"
 
 #include <string.h>
+
+// A flush takes some microseconds, so uploads ask for one only this often.
+#define EARLY_SUBMIT_PERIOD_NS 100000
+
+void txs_gl_submit(struct txs_gl_queue *queue)
+{
+    glFlush();
+    queue->submitted_ns = txs_now_ns();
+}
+
+// NVIDIA's driver keeps a whole burst of uploads to itself, while the GPU may have nothing to do.
+void txs_gl_submit_uploads(struct txs_gl_queue *queue)
+{
+    if (queue->gl->routes[TXS_GL_EARLY_UPLOADS] &&
+        txs_now_ns() - queue->submitted_ns >= EARLY_SUBMIT_PERIOD_NS)
+        txs_gl_submit(queue);
+}
 
 // On zink (Mesa 22.3) a fence with no work since the last flush passes at once, though earlier work is still
 // running. The driver may flush by itself just as a fence is made, but never for two in a row.
@@ -13,7 +30,7 @@ static GLsync fence_after_work(struct txs_gl_queue *queue)
     return glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
 }
 
-static struct txs_gl_sync submit(struct txs_gl_queue *queue)
+static struct txs_gl_sync make_fence(struct txs_gl_queue *queue)
 {
     struct txs_gl_sync sync = {0};
     if (queue->gl->routes[TXS_GL_DOUBLE_FENCES]) {
@@ -22,7 +39,7 @@ static struct txs_gl_sync submit(struct txs_gl_queue *queue)
     } else {
         sync.first = glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0);
     }
-    glFlush(); // Only the context that made a fence can submit it.
+    txs_gl_submit(queue); // Only the context that made a fence can submit it.
     return sync;
 }
 
@@ -106,7 +123,7 @@ enum txs_status txs_gl_fence(void *user, uint64_t number)
 {
     struct txs_gl_queue *queue = txs_gl_begin(user, TXS_QUEUE_MAIN);
     struct txs_gl_fences *fences = &queue->gl->fences;
-    struct txs_gl_sync sync = submit(queue);
+    struct txs_gl_sync sync = make_fence(queue);
     TXS_TRY(txs_gl_check(queue, TXS_OK, "making a fence"));
 
     pthread_mutex_lock(&fences->lock);
@@ -193,7 +210,7 @@ enum txs_status txs_gl_finish(void *user, enum txs_queue queue, uint64_t timeout
     struct txs_gl_queue *context = txs_gl_begin(user, queue);
     if (context->has_new_downloads || !context->finishing.first) {
         txs_gl_delete_sync(&context->finishing);
-        context->finishing = submit(context);
+        context->finishing = make_fence(context);
         context->has_new_downloads = false;
     }
     TXS_TRY(wait_for(context, context->finishing, txs_deadline_ns(timeout_ns)));

@@ -62,6 +62,7 @@ enum txs_gl_route_id {
     TXS_GL_SHARED_FRAMEBUFFER,
     TXS_GL_COMPRESSED_DESTINATIONS,
     TXS_GL_DIRECT_DEPTH_CLEARS,
+    TXS_GL_EARLY_UPLOADS,
     TXS_GL_ROUTE_COUNT,
 };
 
@@ -228,6 +229,7 @@ struct txs_gl_queue {
     GLuint vertex_array;
     uint32_t open_commands;
     struct txs_gl_queries queries;
+    uint64_t submitted_ns;        // At this time the backend last flushed the context.
     struct txs_gl_sync finishing; // A fence after the downloads that came before the latest `finish`.
     bool has_new_downloads;       // There has been a download since that fence.
 };

@@ -286,6 +286,8 @@ static struct verdict judge(struct txs_gl_lab *lab, enum txs_gl_route_id route)
     case TXS_GL_DIRECT_DEPTH_CLEARS:
         return on_nvidia(lab, txs_gl_try_direct_depth_clear, TXS_FORMAT_D24_UNORM_S8_UINT,
                          "a clear went wrong");
+    case TXS_GL_EARLY_UPLOADS:
+        return on_nvidia(lab, txs_gl_try_early_upload, COLOR, "an upload went wrong");
     case TXS_GL_COMPRESSED_DESTINATIONS:
         if (txs_gl_string_has(GL_VENDOR, "NVIDIA") && lab->gl->params.bind_worker_context)
             return (struct verdict){false, "on NVIDIA the second context's read of one can hide a write"};

@@ -60,6 +60,7 @@ static const struct {
                                         "Copies and blits write a compressed texture in place"},
     [TXS_GL_DIRECT_DEPTH_CLEARS] = {"direct-depth-clears",
                                     "Depth is cleared by glClearTexSubImage, without a framebuffer"},
+    [TXS_GL_EARLY_UPLOADS] = {"early-uploads", "Uploads are flushed to the GPU without waiting for a fence"},
     [TXS_GL_CLIENT_READBACK] = {"client-readback", "Downloads go to client memory, not to a pixel buffer"},
 };
 

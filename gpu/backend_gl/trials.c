@@ -59,6 +59,12 @@ static uint8_t *expected_row(struct txs_gl_lab *lab, const struct txs_region *re
     return lab->expected[region->slice + row / region->height_el][region->y_el + row % region->height_el];
 }
 
+static void expect_copy(struct txs_gl_lab *lab, const struct txs_region *to, const struct txs_region *from)
+{
+    for (uint32_t row = 0; row < row_count(from); row++)
+        memcpy(expected_row(lab, to, row), expected_row(lab, from, row), row_size_B(lab));
+}
+
 static struct txs_gl_place rows_place(const struct txs_gl_lab *lab)
 {
     return (struct txs_gl_place){.buffer = lab->buffer.name,
@@ -153,6 +159,19 @@ bool txs_gl_try_transfers(struct txs_gl_lab *lab)
     return upload(lab, &part) && reads_back(lab, &part) && reads_back(lab, &whole);
 }
 
+// The same rows go to two places that overlap, with a flush in between. The second must win.
+bool txs_gl_try_early_upload(struct txs_gl_lab *lab)
+{
+    struct txs_region later = part;
+    later.y_el--;
+    struct txs_gl_place place = invent(lab, &part);
+    bool works = txs_gl_write_pixels(lab->queue, lab->storage, &part, &place) == TXS_OK;
+    txs_gl_submit(lab->queue);
+    works = works && txs_gl_write_pixels(lab->queue, lab->storage, &later, &place) == TXS_OK;
+    expect_copy(lab, &later, &part);
+    return works && reads_back(lab, &whole);
+}
+
 // A view that reads and writes the same wrong place would pass a round trip, so this checks it against its
 // parent.
 bool txs_gl_try_view_against_parent(struct txs_gl_lab *lab)
@@ -211,8 +230,7 @@ bool txs_gl_try_copy(struct txs_gl_lab *lab)
     to.y_el--;
     to.slice += part.slice_count;
     txs_gl_copy_pixels(lab->queue, lab->storage, &to, lab->storage, &part);
-    for (uint32_t row = 0; row < row_count(&part); row++)
-        memcpy(expected_row(lab, &to, row), expected_row(lab, &part, row), row_size_B(lab));
+    expect_copy(lab, &to, &part);
     return reads_back(lab, &whole);
 }
 

@@ -27,6 +27,7 @@ txs_gl_trial txs_gl_try_transfers;
 txs_gl_trial txs_gl_try_view_against_parent; // On TXS_GL_TRIAL_VIEW_FORMAT.
 txs_gl_trial txs_gl_try_shader_transfers;
 txs_gl_trial txs_gl_try_level_kernel;
+txs_gl_trial txs_gl_try_early_upload;
 txs_gl_trial txs_gl_try_reading_any_float; // On D32F without a twin.
 txs_gl_trial txs_gl_try_high_stand_in;     // On a float depth format.
 txs_gl_trial txs_gl_try_copy;

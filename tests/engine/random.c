@@ -167,6 +167,7 @@ PROGRAMS(gl, never_pumps, .never_pumps = true, .guest_thread = true)
 
 ROUTED_PROGRAMS(blocks_only_loaded, "no-compressed-destinations", .guest_thread = true)
 ROUTED_PROGRAMS(direct_depth_clears, "direct-depth-clears", .guest_thread = true)
+ROUTED_PROGRAMS(early_uploads, "early-uploads", .guest_thread = true)
 
 // NVIDIA's cure fills a new mip chain with junk, which must never land on anything that it holds.
 ROUTED_PROGRAMS(placed_storages, "top-level-first,no-target-first", .guest_thread = false)
