@@ -27,8 +27,7 @@ void txs_staffing_learn(struct txs_staffing *staffing, uint32_t helpers, uint64_
         // An interruption only ever makes a job slower, so the estimate is quick to fall and slow to rise.
         uint64_t limit_ns = staffing->alone_ns ? staffing->alone_ns + staffing->alone_ns / 4 : UINT64_MAX;
         staffing->alone_ns = txs_min64(mib_ns, limit_ns);
-    } else if (!staffing->alone_ns ||
-               mib_ns * (helpers + 1) * 100 <= staffing->alone_ns * MOST_COST_PERCENT) {
+    } else if (!staffing->alone_ns || mib_ns * 100 <= staffing->alone_ns * MOST_COST_PERCENT) {
         staffing->strikes -= staffing->strikes != 0;
     } else if (++staffing->strikes == MOST_STRIKES) {
         staffing->strikes = 0;

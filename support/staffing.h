@@ -16,5 +16,5 @@ struct txs_staffing {
 // Returns how many helpers the next job gets, of the `most` that it could use.
 uint32_t txs_staffing_choose(struct txs_staffing *staffing, uint32_t most);
 
-// Takes the time that this job has needed for each MiB.
+// Takes the time that all threads together have spent on each MiB of this job.
 void txs_staffing_learn(struct txs_staffing *staffing, uint32_t helpers, uint64_t mib_ns);

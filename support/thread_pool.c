@@ -12,6 +12,9 @@
 #define MANY_PARTS 32U
 #define LARGE_PART_B TXS_MIB
 
+// Waking a helper and letting it fall asleep again takes about this much CPU time in a virtual machine.
+#define WAKING_NS 50000U
+
 // Jobs of one kind whose sizes have the same logarithm share a record. The last one takes all from 2 GiB on.
 #define SIZE_CLASSES 32U
 
@@ -22,6 +25,7 @@ struct txs_thread_pool {
     const struct txs_shared_job *job;
     _Atomic uint32_t untaken;
     _Atomic uint32_t unfinished;
+    _Atomic uint64_t cost_ns; // All threads together have spent this on the job.
     _Atomic bool is_dismissed;
     struct txs_staffing staffing[TXS_WORK_KINDS][SIZE_CLASSES]; // Only the leader uses this.
     uint32_t thread_count;
@@ -34,7 +38,9 @@ static bool take_parts(struct txs_thread_pool *pool)
     for (uint32_t untaken = pool->untaken; untaken;) {
         if (!atomic_compare_exchange_weak(&pool->untaken, &untaken, untaken - 1))
             continue;
+        uint64_t start_ns = txs_now_ns();
         pool->job->work(pool->job->user, untaken - 1);
+        pool->cost_ns += txs_now_ns() - start_ns;
         if (--pool->unfinished == 0)
             return true;
         untaken = pool->untaken;
@@ -96,15 +102,11 @@ uint32_t txs_thread_pool_parts(uint64_t size_B)
     return (uint32_t)txs_max64(txs_min64(size_B / PART_B, MANY_PARTS), size_B / LARGE_PART_B);
 }
 
-static void work_alone(const struct txs_shared_job *job)
-{
-    for (uint32_t part = 0; part < job->parts; part++)
-        job->work(job->user, part);
-}
-
-static void work_with(struct txs_thread_pool *pool, const struct txs_shared_job *job, uint32_t helpers)
+// Returns the time that the job has cost all threads together.
+static uint64_t work_with(struct txs_thread_pool *pool, const struct txs_shared_job *job, uint32_t helpers)
 {
     pool->job = job;
+    pool->cost_ns = (uint64_t)helpers * WAKING_NS;
     pool->unfinished = job->parts;
     pool->untaken = job->parts;
     for (uint32_t i = 0; i < helpers; i++)
@@ -112,23 +114,20 @@ static void work_with(struct txs_thread_pool *pool, const struct txs_shared_job 
     if (!take_parts(pool))
         while (sem_wait(&pool->finished) != 0)
             continue;
+    return pool->cost_ns;
 }
 
 void txs_thread_pool_run(struct txs_thread_pool *pool, const struct txs_shared_job *job)
 {
     if (!pool || job->parts < PARTS_PER_THREAD * 2 || pthread_mutex_trylock(&pool->leader)) {
-        work_alone(job);
+        for (uint32_t part = 0; part < job->parts; part++)
+            job->work(job->user, part);
         return;
     }
     struct txs_staffing *staffing =
         &pool->staffing[job->kind][txs_log2_down((uint32_t)txs_min64(job->size_B, UINT32_MAX))];
     uint32_t helpers =
         txs_staffing_choose(staffing, txs_min32(job->parts / PARTS_PER_THREAD - 1, pool->thread_count));
-    uint64_t start_ns = txs_now_ns();
-    if (helpers)
-        work_with(pool, job, helpers);
-    else
-        work_alone(job);
-    txs_staffing_learn(staffing, helpers, (txs_now_ns() - start_ns) * TXS_MIB / job->size_B);
+    txs_staffing_learn(staffing, helpers, work_with(pool, job, helpers) * TXS_MIB / job->size_B);
     pthread_mutex_unlock(&pool->leader);
 }

@@ -19,10 +19,10 @@ static struct tally run_jobs(struct txs_staffing *staffing, uint32_t useful, uin
     for (uint32_t job = 1; job <= JOBS; job++) {
         uint32_t helpers = txs_staffing_choose(staffing, MOST_HELPERS);
         cr_assert_leq(helpers, MOST_HELPERS);
-        uint64_t elapsed_ns = ALONE_NS / txs_min32(helpers + 1, useful);
-        txs_staffing_learn(staffing, helpers, upset && job % upset == 0 ? 10 * elapsed_ns : elapsed_ns);
+        uint64_t cost_ns = ALONE_NS * (helpers + 1) / txs_min32(helpers + 1, useful);
+        txs_staffing_learn(staffing, helpers, upset && job % upset == 0 ? 10 * cost_ns : cost_ns);
         tally.jobs[helpers]++;
-        tally.cpu_ns += elapsed_ns * (helpers + 1);
+        tally.cpu_ns += cost_ns;
     }
     return tally;
 }
