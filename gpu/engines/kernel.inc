@@ -191,16 +191,15 @@ FUNCTION uint decode_half(uint value)
 // Rounds to the nearest, and ties to even. Finite values stop at `largest`.
 FUNCTION uint encode_small_float(uint magnitude, uint mantissa_bits, uint largest)
 {
-    if (magnitude >= FLOAT_INFINITY)
-        return (magnitude == FLOAT_INFINITY ? 62U : 63U) << (mantissa_bits - 1U);
     uint exponent = magnitude >> 23U;
     bool is_normal = exponent > 112U;
     uint digits = is_normal ? magnitude - (112U << 23U) : significand_of(magnitude);
+    // Dropping 25 of a significand's 24 bits leaves zero, as dropping more would.
     uint dropped = (is_normal ? 23U : 136U - exponent) - mantissa_bits;
-    if (dropped > 24U)
-        return 0U;
-    uint rounded = (digits + low_bits(dropped - 1U) + ((digits >> dropped) & 1U)) >> dropped;
-    return rounded < largest ? rounded : largest;
+    dropped = dropped < 25U ? dropped : 25U;
+    uint rounded = (digits + (0xffffffffU >> (32U - dropped) >> 1U) + ((digits >> dropped) & 1U)) >> dropped;
+    uint special = (magnitude == FLOAT_INFINITY ? 62U : 63U) << (mantissa_bits - 1U);
+    return choose(magnitude >= FLOAT_INFINITY, special, rounded < largest ? rounded : largest);
 }
 
 // srgb_step(2n) is the linear value of code n, and srgb_step(2n - 1) the least that rounds to it.
