@@ -7,10 +7,6 @@
 // Tiling more than this would keep other threads from the state lock for too long.
 #define LOCKED_TILING_B (64 * TXS_KIB)
 
-// On some machines a write-back by several threads costs the guest more afterwards than it has saved, which
-// the pool cannot see. So only one larger than this has helpers.
-#define LARGEST_UNSHARED_B (8 * TXS_MIB)
-
 // Keeps only the spans that the slice owns, up to some write. Returns whether that is all of them.
 static bool keep_own(struct txs_spans *spans, const struct txs_slice *slice, uint64_t newest_gen)
 {
@@ -28,9 +24,8 @@ static enum txs_status store(struct txs_flush *flush, const struct txs_slice *sl
 {
     struct txs_surface surface = txs_slice_surface(slice, part);
     if (whole) {
-        txs_surface_tile(txs_rect_size_B(part) > LARGEST_UNSHARED_B ? flush->context->threads : NULL,
-                         flush->context->guest, &surface, txs_readback_rows(readback, slice, part),
-                         readback->rect.width_B);
+        txs_surface_tile(flush->context->threads, flush->context->guest, &surface,
+                         txs_readback_rows(readback, slice, part), readback->rect.width_B);
         return TXS_OK;
     }
     struct txs_window window = txs_plane_window(&surface.plane, part);
