@@ -3,8 +3,12 @@
 
 #include <string.h>
 
-// A flush takes some microseconds, so uploads ask for one only this often.
-#define EARLY_SUBMIT_PERIOD_NS 100000
+// A flush takes some microseconds, so uploads ask for one only this often. What it gains is at the end of a
+// burst, so the gaps grow while one lasts.
+#define LEAST_SUBMIT_GAP_NS 100000U
+#define LONGEST_SUBMIT_GAP_NS 2000000U
+#define GAP_GROWTH_DIVISOR 8U
+#define GAPS_IN_A_PAUSE 4U
 
 void txs_gl_submit(struct txs_gl_queue *queue)
 {
@@ -15,9 +19,14 @@ void txs_gl_submit(struct txs_gl_queue *queue)
 // NVIDIA's driver keeps a whole burst of uploads to itself, while the GPU may have nothing to do.
 void txs_gl_submit_uploads(struct txs_gl_queue *queue)
 {
-    if (queue->gl->routes[TXS_GL_EARLY_UPLOADS] &&
-        txs_now_ns() - queue->submitted_ns >= EARLY_SUBMIT_PERIOD_NS)
-        txs_gl_submit(queue);
+    uint64_t waited_ns = queue->gl->routes[TXS_GL_EARLY_UPLOADS] ? txs_now_ns() - queue->submitted_ns : 0;
+    uint64_t gap_ns = txs_max64(queue->submit_gap_ns, LEAST_SUBMIT_GAP_NS);
+    if (waited_ns < gap_ns)
+        return;
+    bool starts_burst = waited_ns > GAPS_IN_A_PAUSE * gap_ns;
+    queue->submit_gap_ns =
+        starts_burst ? 0 : txs_min64(gap_ns + gap_ns / GAP_GROWTH_DIVISOR, LONGEST_SUBMIT_GAP_NS);
+    txs_gl_submit(queue);
 }
 
 // On zink (Mesa 22.3) a fence with no work since the last flush passes at once, though earlier work is still

@@ -230,6 +230,7 @@ struct txs_gl_queue {
     uint32_t open_commands;
     struct txs_gl_queries queries;
     uint64_t submitted_ns;        // At this time the backend last flushed the context.
+    uint64_t submit_gap_ns;       // Uploads wait so long before they flush it again.
     struct txs_gl_sync finishing; // A fence after the downloads that came before the latest `finish`.
     bool has_new_downloads;       // There has been a download since that fence.
 };
