@@ -18,6 +18,18 @@ SCENE(costs, only_a_signal_after_a_write_makes_a_fence)
     cr_assert_eq(fake_stats(rig.fake).calls[CALL_FENCE], 1);
 }
 
+// At most eight of these loads fill a block. One without a fence could not be used again, and staging would
+// grow.
+SCENE(costs, each_full_block_of_staging_gets_a_fence_without_a_signal)
+{
+    for (uint32_t load = 0; load < 28; load++) {
+        guest_writes(span(LARGE));
+        sample(LARGE);
+        cr_assert_geq(fake_stats(rig.fake).calls[CALL_FENCE], load / 8, "load %u", load);
+    }
+    ASSERT_COST(FENCES, <=, 4);
+}
+
 SCENE(costs, nothing_is_read_back_without_a_reader)
 {
     for (int frame = 0; frame < 20; frame++) {

@@ -48,6 +48,7 @@ static void lend(struct txs_block *block, uint64_t size_B, struct txs_staging *s
 // A search for room learns this about the blocks that had none.
 struct shortage {
     uint64_t total_B;
+    uint64_t latest;  // At this sync number the host GPU is done with all of them.
     uint64_t soonest; // At this sync number a block that is large enough becomes free. Zero means never.
 };
 
@@ -68,6 +69,7 @@ static bool find_room(struct txs_device *device, enum txs_buffer_kind kind, uint
             break;
         }
         shortage->total_B += block->size_B;
+        shortage->latest = txs_max64(shortage->latest, block->busy_until);
         if (!block->loans && size_B <= block->size_B &&
             (!shortage->soonest || block->busy_until < shortage->soonest))
             shortage->soonest = block->busy_until;
@@ -124,8 +126,16 @@ enum txs_status txs_staging_acquire(struct txs_device *device, enum txs_queue qu
                                     enum txs_buffer_kind kind, uint64_t size_B, struct txs_staging *staging)
 {
     struct shortage shortage;
-    if (find_room(device, kind, size_B, staging, &shortage))
-        return TXS_OK;
+    bool has_room = find_room(device, kind, size_B, staging, &shortage);
+    // A full block gets its fence as soon as the next is begun. Otherwise loads without signals would find
+    // every block busy when they come round again, and ask for one more each time.
+    bool begins_block =
+        kind == TXS_BUFFER_UPLOAD && queue == TXS_QUEUE_MAIN && (!has_room || !staging->offset_B);
+    enum txs_status status = begins_block ? txs_fence_up_to(device, shortage.latest) : TXS_OK;
+    if (status != TXS_OK && has_room)
+        txs_staging_release(device, staging);
+    if (status != TXS_OK || has_room)
+        return status;
     if (shortage.soonest) {
         TXS_TRY(reclaim(device, queue, shortage));
         if (find_room(device, kind, size_B, staging, &shortage))
