@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(texsync VERSION 0.3.3 LANGUAGES C
+project(texsync VERSION 0.3.4 LANGUAGES C
         DESCRIPTION "Texture cache and flush synchronisation for a Maxwell GPU emulator")
 
 string(COMPARE EQUAL "${CMAKE_SYSTEM_NAME}" Linux on_linux)
