@@ -1,7 +1,7 @@
 #include "support/staffing.h"
 
 // Helpers pay if all the threads together take at most this share of the time that the caller would alone.
-#define MOST_COST_PERCENT 120U
+#define MOST_COST_PERCENT 130U
 
 // With so many strikes, later jobs get one helper less.
 #define MOST_STRIKES 2U
