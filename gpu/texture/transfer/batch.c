@@ -107,19 +107,6 @@ static enum txs_status send(struct txs_transfer *transfer, struct batch *batch)
     return status;
 }
 
-// This stops at the first span of a slice, of which a padded target has a great many.
-static bool has_owner(struct txs_transfer *transfer, const struct txs_extents *extents,
-                      struct txs_range offsets)
-{
-    struct txs_span span;
-    bool found = false;
-    txs_lock(transfer->context);
-    TXS_EACH_MAPPED (range, extents, offsets)
-        found = found || txs_ownership_find_locked(transfer->ownership, range, false, &span);
-    txs_unlock(transfer->context);
-    return found;
-}
-
 // Says whether guest memory has all the bytes of the slices, which belong to one group.
 static enum txs_status are_in_memory(struct txs_transfer *transfer, const struct txs_slices *slices,
                                      bool *in_memory)
@@ -130,11 +117,13 @@ static enum txs_status are_in_memory(struct txs_transfer *transfer, const struct
         offsets = txs_range_hull(offsets, txs_slice_offsets(*slice));
         size_B += slice_size_B(*slice);
     }
-    const struct txs_extents *extents = &slices->items[0]->group->watch.extents;
-    if (offsets.size_B > txs_min64(size_B * SPREAD_FACTOR, UINT32_MAX) ||
-        has_owner(transfer, extents, offsets))
+    if (offsets.size_B > txs_min64(size_B * SPREAD_FACTOR, UINT32_MAX))
         return TXS_OK;
-    struct txs_surface all = txs_linear_surface(extents, offsets.address, (uint32_t)offsets.size_B);
+    struct txs_surface all = txs_linear_surface(&slices->items[0]->group->watch.extents, offsets.address,
+                                                (uint32_t)offsets.size_B);
+    // A plan would list every span of an owner, and a padded target has a great many.
+    if (txs_window_has_owner(transfer, &all))
+        return TXS_OK;
     TXS_SCOPED_PLAN plan;
     TXS_TRY(txs_plan_make(transfer, &all, &plan));
     *in_memory = txs_plan_is_in_memory(&plan) && !txs_plan_is_unmapped(&plan);

@@ -98,6 +98,17 @@ static enum txs_status outline_intact_patch(struct txs_plan *plan)
     return TXS_PUSH(&plan->sources, (struct txs_source){patch.slice, patch.rect, plan->owned.items, 1, NULL});
 }
 
+bool txs_window_has_owner(struct txs_transfer *transfer, const struct txs_surface *surface)
+{
+    struct txs_span span;
+    bool found = false;
+    txs_lock(transfer->context);
+    TXS_EACH_STRETCH (range, surface)
+        found = found || txs_ownership_find_locked(transfer->ownership, range, false, &span);
+    txs_unlock(transfer->context);
+    return found;
+}
+
 // A window with a little padding has many pieces, which need no look if guest memory has the whole of it.
 static enum txs_status outline_guest_memory(struct txs_plan *plan)
 {
@@ -107,12 +118,7 @@ static enum txs_status outline_guest_memory(struct txs_plan *plan)
         return TXS_OK;
     struct txs_extent window = {plan->window.offset_B, txs_surface_address(&plan->surface),
                                 plan->window.size_B};
-    struct txs_span span;
-    txs_lock(transfer->context);
-    bool is_unowned =
-        window.address != TXS_UNMAPPED &&
-        !txs_ownership_find_locked(transfer->ownership, txs_extent_range(&window), false, &span);
-    txs_unlock(transfer->context);
+    bool is_unowned = window.address != TXS_UNMAPPED && !txs_window_has_owner(transfer, &plan->surface);
     TXS_TRY(is_unowned ? add_unowned(transfer, plan, window) : TXS_OK);
     plan->is_outline = plan->in_memory.count;
     return TXS_OK;

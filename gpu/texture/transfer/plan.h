@@ -51,6 +51,9 @@ enum txs_status txs_plan_make(struct txs_transfer *transfer, const struct txs_su
                               struct txs_plan *plan);
 void txs_plan_destroy(struct txs_plan *plan);
 
+// Says whether a slice owns any byte of a surface's window, padding included. It needs no plan.
+bool txs_window_has_owner(struct txs_transfer *transfer, const struct txs_surface *surface);
+
 // Lists all the spans of a plan, for a gather that moves them one by one.
 enum txs_status txs_plan_itemize(struct txs_plan *plan);
 
