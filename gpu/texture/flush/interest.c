@@ -28,7 +28,8 @@ void txs_interest_note_locked(struct txs_slice *slice, struct txs_rect rect)
 
 struct txs_rect txs_interest_spend_locked(struct txs_slice *slice)
 {
-    slice->interest_signals--;
+    // A read may have ended the interest since the GPU thread, without the lock, found it due.
+    slice->interest_signals -= slice->interest_signals != 0;
     slice->prefetches = (slice->prefetches + 1) % PREFETCHES_PER_TRIAL;
     return slice->interest;
 }
